@@ -12,7 +12,7 @@ run: .venv/has-core
 test: .venv/has-dev
 	@command -v java >/dev/null && command -v mvn >/dev/null \
 		|| echo "Java or Maven is missing, so the Kafka tests cannot run."
-	$(BIN)/python -m stream.runtime.warm_up
+	$(BIN)/python -m stream.workers.warm_up
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: .venv/has-dev

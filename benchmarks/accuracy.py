@@ -6,11 +6,11 @@ the results before those periods.
 """
 
 from benchmarks.figures import DATA, Figure
-from stream.analysis.backtest import backtest
+from stream.analysis.evaluate.backtest import backtest
 from stream.library.dates import window
 from stream.library.sources import load, only_one
-from stream.models.catalogue import MODELS
-from stream.models.settings import Choice
+from stream.models.registry import MODELS
+from stream.models.settings import ModelSelection
 
 PUBLISHED = {"poisson": 0.9708, "attack-defence": 0.9721, "ordinal": 0.9739}
 
@@ -39,13 +39,13 @@ def run() -> list[Figure]:
         ("Internationals", internationals, ("2018-01-01", None), "international", 0.8530),
         ("NFL", load(DATA / "nfl/nfl_games.csv"), ("2000-01-01", None), "nfl", None),
     ]:
-        loss = next(iter(log_losses(histories, Choice(preset=preset), period).values()))
+        loss = next(iter(log_losses(histories, ModelSelection(preset=preset), period).values()))
         aim = (f"≤ {10_000 * goal:,.0f}", loss <= goal) if goal else ()
         figures.append(figure(f"{name}, preset {preset}", loss, *aim))
-        for model, loss in log_losses(histories, Choice(tuple(MODELS)), period).items():
+        for model, loss in log_losses(histories, ModelSelection(tuple(MODELS)), period).items():
             figures.append(figure(f"{name}, {model}", loss))
 
-    found = log_losses(leagues("0910"), Choice(preset="lasek-2021"), league_period)
+    found = log_losses(leagues("0910"), ModelSelection(preset="lasek-2021"), league_period)
     for model, published in PUBLISHED.items():
         aim = (f"= {10_000 * published:,.0f}", round(found[model], 4) == published)
         figures.append(figure(f"Leagues, preset lasek-2021, {model}", found[model], *aim))

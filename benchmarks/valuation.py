@@ -18,17 +18,17 @@ import shapiq
 import stream
 from benchmarks.figures import DATA, Figure, median_seconds, versus
 from stream.events.times import parse_times
-from stream.models.catalogue import MODELS
-from stream.models.passes import final_teams
-from stream.models.settings import Choice
+from stream.models.loops import final_teams
+from stream.models.registry import MODELS
+from stream.models.settings import ModelSelection
+from stream.valuation.data.groups import group, group_game
+from stream.valuation.data.train_test import new_trial, split
+from stream.valuation.deadline import Watch
 from stream.valuation.estimates import Target
-from stream.valuation.exact import worth_table
-from stream.valuation.games import Game
-from stream.valuation.groups import group, group_game
+from stream.valuation.games.definitions import Game
+from stream.valuation.games.exact import worth_table
 from stream.valuation.methods import SHAPLEY
 from stream.valuation.sampling import sampled
-from stream.valuation.trial import new_trial, split
-from stream.valuation.watch import Watch
 
 K, HOME_ADVANTAGE, START, UNTIL = 30.0, 100.0, "2018-01-01", "2020-01-01"
 BATCH, SEEDS, COVERAGE_SEEDS, REPLAYS = 64, 3, 200, 20_000
@@ -89,7 +89,7 @@ class Tournaments:
 
 
 def run() -> list[Figure]:
-    choice = Choice(("elo",), layers=({"elo": {"k": K, "home_advantage": HOME_ADVANTAGE}},))
+    choice = ModelSelection(("elo",), layers=({"elo": {"k": K, "home_advantage": HOME_ADVANTAGE}},))
     history = stream.load(DATA / "internationals" / "results.csv")[0].choosing(choice)
     few = Tournaments(history, 16)
     return [*_exact(few), *_sampled(Tournaments(history, 100)), _coverage(few), *_matches(few)]

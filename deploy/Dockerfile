@@ -11,7 +11,7 @@ ENV NUMBA_CACHE_DIR=/home/ratings/kernels
 # The kernels are compiled for the builder's processor. On another kind they compile again, once.
 # A kernel compiles when it is first called, so the usual commands run here on a made-up league.
 RUN set -e; exec > /dev/null; scratch=$(mktemp -d); cd "$scratch"; \
-    python -m stream.runtime.warm_up; \
+    python -m stream.workers.warm_up; \
     ratings demo; \
     python -c "import msgspec, polars, stream.demo; \
 polars.DataFrame(msgspec.to_builtins(stream.demo.made_up_league().played)) \

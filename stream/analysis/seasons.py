@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from stream.events.columns import UNPLAYED
+from stream.columns.matches import UNPLAYED
 from stream.events.times import DAY
 
 Array: TypeAlias = NDArray[Any]

@@ -20,8 +20,8 @@ def status(
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Show the pools, and how far rating has got in each partition."""
-    from stream.runtime import audit
-    from stream.runtime.connect import open_log
+    from stream.log.connect import open_log
+    from stream.workers import audit
 
     with open_log(log, prefix, create=False) as opened:
         found = audit.status(opened)
@@ -40,8 +40,8 @@ def verify(
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Replay the log and compare it with the published table. Exits with 1 if they differ."""
-    from stream.runtime import audit
-    from stream.runtime.connect import open_log
+    from stream.log.connect import open_log
+    from stream.workers import audit
 
     with open_log(log, prefix, create=False) as opened:
         found = audit.verify(opened)

@@ -21,7 +21,7 @@ def demo(context: typer.Context) -> None:
     from stream.cli.watch import describe
     from stream.demo import POOL, made_up_league
     from stream.events.outputs import RatingChanged
-    from stream.runtime.connect import open_log
+    from stream.log.connect import open_log
 
     def ratings(caption: str, *arguments: str) -> None:
         print(f"\n# {caption}\n$ ratings {shlex.join(arguments)}", flush=True)

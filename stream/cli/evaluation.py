@@ -13,8 +13,8 @@ from stream.cli.printing import note, print_json, print_rows
 from stream.cli.source import Source
 
 if TYPE_CHECKING:
-    from stream.analysis.backtest import Score
-    from stream.analysis.fit import Comparison
+    from stream.analysis.evaluate.backtest import Score
+    from stream.analysis.evaluate.fit import Comparison
 
 
 def register(app: typer.Typer) -> None:
@@ -46,7 +46,7 @@ def backtest(
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Score forecasts, each made before its match."""
-    from stream.analysis.backtest import MEASURES
+    from stream.analysis.evaluate.backtest import MEASURES
     from stream.library.calibration_plot import described
     from stream.library.evaluation import backtest_of
     from stream.library.plots import plot_format

@@ -14,7 +14,7 @@ from stream.cli.source import Source
 from stream.events.times import UNDATED_DAY
 
 if TYPE_CHECKING:
-    from stream.analysis.explain import Explanation, MatchChange
+    from stream.analysis.leaderboard.explain import Explanation, MatchChange
 
 
 def register(app: typer.Typer) -> None:

@@ -15,7 +15,7 @@ _COMMAND_MODULES = (
     "predict",
     "explain",
     "simulate",
-    "draws",
+    "seeding",
     "evaluation",
     "publish",
     "repairs",

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from stream.errors import RatingsError
-from stream.runtime import connect
+from stream.log import connect
 
 if TYPE_CHECKING:
-    from stream.models.settings import Choice
+    from stream.models.settings import ModelSelection
+
+    pass
 
 DEFAULT_LOG, DEFAULT_PREFIX = connect.DEFAULT_LOG, connect.DEFAULT_PREFIX
 
@@ -77,12 +79,12 @@ def choice_of(
     preset: str | None,
     settings_file: Path | None,
     assignments: list[str] | None,
-) -> "Choice":
-    from stream.models.settings import Choice
+) -> "ModelSelection":
+    from stream.models.settings import ModelSelection
 
     layers = [_read_settings(settings_file)] if settings_file else []
     layers += map(_read_assignment, assignments or [])
-    return Choice(tuple(models or ()), preset, tuple(layers))
+    return ModelSelection(tuple(models or ()), preset, tuple(layers))
 
 
 def _read_settings(path: Path) -> dict[str, Any]:

@@ -13,8 +13,8 @@ from stream.cli.source import Source
 from stream.errors import RatingsError
 
 if TYPE_CHECKING:
-    from stream.analysis.markets import Scorelines
-    from stream.analysis.predict import Prediction
+    from stream.analysis.forecast.markets import Scorelines
+    from stream.analysis.forecast.predict import Prediction
     from stream.ledger.history import History
 
 
@@ -47,7 +47,7 @@ def predict(
     """Forecast one match, a file of fixtures, or else the pool's own fixtures."""
     from dataclasses import replace
 
-    from stream.analysis.predict import fixture_between, predict_each, states_of
+    from stream.analysis.forecast.predict import fixture_between, predict_each, states_of
     from stream.library.dates import time_of
     from stream.library.predict import with_fixtures
     from stream.library.replay import history_as_of
@@ -87,7 +87,7 @@ def _print_json_list(history: "History") -> None:
     """A few at a time, as a grid of basketball scores is large."""
     import msgspec
 
-    from stream.analysis.predict import predict_each, states_of
+    from stream.analysis.forecast.predict import predict_each, states_of
 
     states, out = states_of(history), sys.stdout.buffer
     for first in range(0, len(history.fixtures), 100):
@@ -98,8 +98,8 @@ def _print_json_list(history: "History") -> None:
 
 
 def _print_frame(history: "History", output: Format) -> None:
+    from stream.files.writing import with_times_as_text, write_csv
     from stream.library.predict import forecasts_frame
-    from stream.readers.writing import with_times_as_text, write_csv
 
     frame = with_times_as_text(forecasts_frame(history))
     if output is Format.CSV:

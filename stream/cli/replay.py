@@ -40,7 +40,7 @@ def replay(
     from stream.library.replay import changes_of, table_of
 
     if changes:
-        from stream.readers.writing import check_suffix, write_frame
+        from stream.files.writing import check_suffix, write_frame
 
         check_suffix(changes)
         _refuse_to_overwrite(changes, source)

@@ -42,12 +42,12 @@ def serve(
     json_logs: options.JsonLogs = False,
 ) -> None:
     """Serve the HTTP API and the dashboard. On a SQLite log, rate what is posted too."""
-    from stream.runtime.connect import open_log
-    from stream.runtime.follower import writer_for
-    from stream.runtime.logs import start_logging
+    from stream.log.connect import open_log
     from stream.web.guard import Access
     from stream.web.live_demo import playing
     from stream.web.server import Server, address_of, bind, tune_process
+    from stream.workers.follower import writer_for
+    from stream.workers.logging_setup import start_logging
 
     # uvicorn raises the signal again once it has stopped; exiting lets the log close.
     for stop in (signal.SIGTERM, signal.SIGINT):

@@ -16,7 +16,7 @@ from stream.cli.source import Source
 from stream.errors import RatingsError
 
 if TYPE_CHECKING:
-    from stream.analysis.simulate import Simulation, TeamChances
+    from stream.analysis.simulation.simulate import Simulation, TeamChances
 
 
 def _option(name: str, metavar: str | None, meaning: str) -> Any:

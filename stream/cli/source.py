@@ -13,7 +13,7 @@ from stream.errors import RatingsError
 
 if TYPE_CHECKING:
     from stream.ledger.history import History
-    from stream.models.settings import Choice
+    from stream.models.settings import ModelSelection
 
 Columns = Annotated[
     list[str] | None,
@@ -31,7 +31,7 @@ DateOrder = Annotated[
 Encoding = Annotated[
     str | None, typer.Option(envvar="RATINGS_ENCODING", help="Of text files, such as cp1250.")
 ]
-Sheet = Annotated[
+JsonWriter = Annotated[
     str | None, typer.Option(envvar="RATINGS_SHEET", help="Only this sheet of a workbook.")
 ]
 SourceName = Annotated[
@@ -59,7 +59,7 @@ class Source:
     columns: Columns = None
     date_order: DateOrder = None
     encoding: Encoding = None
-    sheet: Sheet = None
+    sheet: JsonWriter = None
     source_name: SourceName = None
     skip_invalid: SkipInvalid = False
 
@@ -78,13 +78,13 @@ class Source:
                 "progress": bar.show,
             }
 
-    def choice(self) -> "Choice":
+    def choice(self) -> "ModelSelection":
         return options.choice_of(self.model, self.preset, self.settings, self.assignments)
 
     def histories(self) -> list["History"]:
         """Each chosen pool as stored. Lay `choice()` over one to get the settings to use."""
         from stream.library.sources import load
-        from stream.runtime.connect import open_log
+        from stream.log.connect import open_log
 
         if self.files:
             with self.reading() as reading:

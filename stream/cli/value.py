@@ -80,8 +80,8 @@ def value(
     from stream.cli.printing import note
     from stream.cli.value_report import print_valuation
     from stream.library import valuation
+    from stream.log.connect import KAFKA_SCHEME, open_log
     from stream.models.settings import merged
-    from stream.runtime.connect import KAFKA_SCHEME, open_log
 
     choice = source.choice()
     if len(choice.models) > 1:

@@ -42,7 +42,7 @@ def watch(
 
     from stream.events.inputs import clean_name
     from stream.events.outputs import OutputEvent
-    from stream.runtime.connect import open_log
+    from stream.log.connect import open_log
 
     if output is Format.CSV:
         raise RatingsError("Events do not fit CSV. Use --format json, or --format table.")

@@ -12,12 +12,12 @@ import typer
 from stream.cli import options
 from stream.cli.groups import with_groups
 from stream.errors import RatingsError
-from stream.runtime.connect import KAFKA_SCHEME
+from stream.log.connect import KAFKA_SCHEME
 
 if TYPE_CHECKING:
-    from stream.runtime.health import Health
-    from stream.runtime.kafka.log import KafkaLog
-    from stream.runtime.kafka.worker import Duty
+    from stream.log.kafka.log import KafkaLog
+    from stream.workers.health import Health
+    from stream.workers.kafka.worker import Duty
 
 
 def register(app: typer.Typer) -> None:
@@ -47,9 +47,9 @@ class Worker:
     debug: options.Debug = False
 
     def run(self, duty_for: Callable[["KafkaLog", "Health"], "Duty"]) -> None:
-        from stream.runtime.health import Health
-        from stream.runtime.kafka.worker import run_worker
-        from stream.runtime.logs import start_logging
+        from stream.workers.health import Health
+        from stream.workers.kafka.worker import run_worker
+        from stream.workers.logging_setup import start_logging
 
         if not self.log.startswith(KAFKA_SCHEME):
             raise RatingsError(
@@ -77,13 +77,13 @@ class Worker:
 
 def rate(worker: Worker) -> None:
     """Rate results, and publish changes, forecasts and the table exactly once."""
-    from stream.runtime.kafka.rating import RatingDuty
+    from stream.workers.kafka.rating import RatingDuty
 
     worker.run(RatingDuty)
 
 
 def value(worker: Worker) -> None:
     """Answer valuation requests, each exactly once."""
-    from stream.runtime.kafka.valuing import ValuationDuty
+    from stream.workers.kafka.valuing import ValuationDuty
 
     worker.run(ValuationDuty)

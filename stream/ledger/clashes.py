@@ -7,62 +7,62 @@ the little that the batch could clash with, and then the batch.
 import msgspec
 import numpy as np
 
-from stream.compiled import Array
-from stream.events.columns import LABELS
+from stream.accel.compiled import Array
+from stream.codec.batch import Batch, read_batch
+from stream.columns.entries import EMPTY
+from stream.columns.interner import ABSENT
+from stream.columns.matches import LABELS
+from stream.columns.strings import StringColumn, concatenate
 from stream.events.inputs import Alias, PoolSettings
-from stream.ledger.archive import Archive
-from stream.ledger.batch import Batch, read_batch
-from stream.ledger.entries import EMPTY
-from stream.ledger.interner import ABSENT
 from stream.ledger.ledger import Ledger
 from stream.ledger.rehearsal import Rehearsal
-from stream.ledger.texts import Texts, concatenate
+from stream.ledger.store import MatchStore
 from stream.models.settings import as_layer
 
 
 def clashes(ledger: Ledger, batch: Batch) -> dict[int, str]:
     """The rejections that `ledger.absorb(batch)` would return."""
-    archive, pools = ledger.archive, _known_pools(ledger.archive, batch)
-    rows, rules = _held_rows(archive, batch, pools), _held_rules(ledger, batch, pools)
+    store, pools = ledger.store, _known_pools(ledger.store, batch)
+    rows, rules = _held_rows(store, batch, pools), _held_rules(ledger, batch, pools)
     if len(batch.records) == 1 and not len(rows) and not rules:
         return dict(batch.refused)
     scratch = Rehearsal(Ledger())
     if len(rows):
-        scratch.absorb(_excerpt(archive, rows))
+        scratch.absorb(_excerpt(store, rows))
     if rules:
         scratch.absorb(read_batch([msgspec.json.encode(rule) for rule in rules]))
     return scratch.absorb(batch)
 
 
-def _known_pools(archive: Archive, batch: Batch) -> Array:
-    return archive.pool_names.find(batch.texts.take(batch.entries["pool"]), 0)
+def _known_pools(store: MatchStore, batch: Batch) -> Array:
+    return store.pool_names.find(batch.texts.take(batch.entries["pool"]), 0)
 
 
-def _held_rows(archive: Archive, batch: Batch, pools: Array) -> Array:
+def _held_rows(store: MatchStore, batch: Batch, pools: Array) -> Array:
     """Both tracks of each id in the batch, and every match of a pool that gets an alias."""
     known = pools != ABSENT
     ids = batch.texts.take(batch.entries["match_id"][known])
-    found = [archive.ids.find(ids, 2 * pools[known] + track) for track in (0, 1)]
-    if renamed := _pools_with(Alias, archive, batch):
-        found.append(np.flatnonzero(np.isin(archive.entries["pool"][: archive.ids.count], renamed)))
+    found = [store.ids.find(ids, 2 * pools[known] + track) for track in (0, 1)]
+    if renamed := _pools_with(Alias, store, batch):
+        found.append(np.flatnonzero(np.isin(store.entries["pool"][: store.ids.count], renamed)))
     rows = np.concatenate(found)
     rows = np.unique(rows[rows != ABSENT])
-    held: Array = rows[archive.entries["kind"][rows] != EMPTY]
+    held: Array = rows[store.entries["kind"][rows] != EMPTY]
     return held
 
 
 def _held_rules(ledger: Ledger, batch: Batch, pools: Array) -> list[Alias | PoolSettings]:
-    archive, rules = ledger.archive, ledger.rules
+    store, rules = ledger.store, ledger.rules
     held: list[Alias | PoolSettings] = [
         PoolSettings(
-            pool=archive.pool_list[pool],
+            pool=store.pool_list[pool],
             revision=rules.settings_revisions[pool],
             models=as_layer(ledger.settings_of(pool)),
         )
-        for pool in _pools_with(PoolSettings, archive, batch)
+        for pool in _pools_with(PoolSettings, store, batch)
         if pool in rules.settings_revisions
     ]
-    renamed = _pools_with(Alias, archive, batch)
+    renamed = _pools_with(Alias, store, batch)
     for pool in {*pools.tolist(), *renamed} & rules.aliases.keys():
         aliases, entries = rules.aliases[pool], batch.entries[pools == pool]
         playing = batch.texts.take(np.concatenate([entries["home"], entries["away"]]))
@@ -75,23 +75,23 @@ def _held_rules(ledger: Ledger, batch: Batch, pools: Array) -> list[Alias | Pool
     return held
 
 
-def _pools_with(kind: type, archive: Archive, batch: Batch) -> list[int]:
+def _pools_with(kind: type, store: MatchStore, batch: Batch) -> list[int]:
     names = {event.pool for _, event in batch.rules if isinstance(event, kind)}
-    return [archive.pool_numbers[name] for name in names if name in archive.pool_numbers]
+    return [store.pool_numbers[name] for name in names if name in store.pool_numbers]
 
 
-def _excerpt(archive: Archive, rows: Array) -> Batch:
-    """Some rows of an archive, as the batch that would put them in another."""
-    matches, entries = archive.matches[rows], archive.entries[rows]
-    teams = archive.team_names.texts if archive.teams else Texts.of([b""])  # Only voids so far.
+def _excerpt(store: MatchStore, rows: Array) -> Batch:
+    """Some rows of a store, as the batch that would put them in another."""
+    matches, entries = store.matches[rows], store.entries[rows]
+    teams = store.team_names.texts if store.teams else StringColumn.of([b""])  # Only voids so far.
     columns = [
-        (entries, "pool", archive.pool_names.texts.take(entries["pool"])),
-        (entries, "match_id", archive.ids.texts.take(rows)),
+        (entries, "pool", store.pool_names.texts.take(entries["pool"])),
+        (entries, "match_id", store.ids.texts.take(rows)),
         *((entries, side, teams.take(entries[side])) for side in ("home", "away")),
-        *((matches, label, archive.label_texts.take(matches[label])) for label in LABELS),
+        *((matches, label, store.label_texts.take(matches[label])) for label in LABELS),
     ]
     positions = np.arange(len(rows))
     for number, (records, field, _) in enumerate(columns):
         records[field] = 1 + number * len(rows) + positions
-    texts = concatenate([Texts.of([b""]), *(texts for _, _, texts in columns)])
+    texts = concatenate([StringColumn.of([b""]), *(texts for _, _, texts in columns)])
     return Batch([], positions, 0, texts, positions, matches, entries, [], {})

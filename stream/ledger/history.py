@@ -7,11 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from stream.compiled import Array, kernel
+from stream.accel.compiled import Array, kernel
+from stream.columns.participants import Lineups, no_lineups
 from stream.errors import UnknownNameError
 from stream.events.inputs import clean_name
-from stream.models.passes import Rated, rate
-from stream.models.settings import Choice, Settings
+from stream.models.loops import Rated, rate
+from stream.models.settings import ModelSelection, Settings
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,10 @@ class History:
     """When the results were left out, the last of them, for its time and its season."""
     id_column: Callable[[Array], Any] | None = None
     """`match_ids` as a polars column, where that can be had without a Python string for each."""
+    lineups: Lineups = field(default_factory=no_lineups)
+    """The participants of each match or fixture whose `lineup` is above 0."""
 
-    def choosing(self, choice: Choice) -> Self:
+    def choosing(self, choice: ModelSelection) -> Self:
         return replace(self, settings=choice.over(self.settings))
 
     def index_at(self, time: int) -> int:

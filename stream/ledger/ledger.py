@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stream.compiled import Array
+from stream.accel.compiled import Array
+from stream.codec.batch import Batch
+from stream.columns.arrays import distinct
+from stream.columns.strings import StringColumn
 from stream.errors import RatingsError
 from stream.events.outputs import Change
-from stream.ledger.archive import ACCEPTED, CONFLICT, PLAYS_ITSELF, Archive
-from stream.ledger.arrays import distinct
-from stream.ledger.batch import Batch
 from stream.ledger.order import Plan
 from stream.ledger.outbox import TABLE, Outbox, table_key
+from stream.ledger.rating_events import add_matches, add_table_rows
 from stream.ledger.ratings import Ratings
 from stream.ledger.rules import Rules, conflict
-from stream.ledger.texts import Texts
-from stream.models.catalogue import MODELS
+from stream.ledger.store import ACCEPTED, CONFLICT, PLAYS_ITSELF, MatchStore
 from stream.models.settings import Settings
 
 _NONE = np.zeros(0, "i4")
@@ -24,7 +24,7 @@ _NONE = np.zeros(0, "i4")
 
 @dataclass(frozen=True)
 class _Admitted:
-    """What a batch changed in the archive, before any model has seen it."""
+    """What a batch changed in the store, before any model has seen it."""
 
     pools: Array
     pending: Array
@@ -40,9 +40,9 @@ class Ledger:
     """Any number of pools. After an exception its state is unusable: make a new one."""
 
     def __init__(self) -> None:
-        self.archive = Archive()
-        self.rules = Rules(self.archive)
-        self.ratings: dict[str, Ratings] = {}
+        self.store = MatchStore()
+        self.rules = Rules(self.store)
+        self.ratings = Ratings(self.store)
 
     def apply(self, batch: Batch) -> Outbox:
         outbox = Outbox()
@@ -54,100 +54,94 @@ class Ledger:
         return self._update(batch, None)
 
     def settings_of(self, pool: int) -> Settings:
-        return self.rules.settings[int(self.archive.pools["settings"][pool])]
+        return self.rules.settings[int(self.store.pools["settings"][pool])]
 
     def _update(self, batch: Batch, outbox: Outbox | None) -> dict[int, str]:
-        archive = self.archive
+        store = self.store
         admitted = self._admit(batch)
-        groups = archive.pools["settings"][admitted.pools]
+        groups = store.pools["settings"][admitted.pools]
         for group in distinct(groups, len(self.rules.settings)).tolist():
             self._rate(group, admitted.pools[groups == group], admitted, outbox)
-        archive.pools["redo_all"][admitted.pools] = False
+        store.pools["redo_all"][admitted.pools] = False
         return admitted.rejections
 
     def _admit(self, batch: Batch) -> _Admitted:
         """Take events strictly in turn, so that no verdict depends on where a batch ends."""
-        archive = self.archive
-        first_new_pool, first_new_team = len(archive.pool_list), len(archive.teams)
-        matches, entries, rows = archive.number(batch)
+        store = self.store
+        first_new_pool, first_new_team = len(store.pool_list), len(store.teams)
+        matches, entries, rows = store.number(batch)
         rejections, old_settings = dict(batch.refused), dict[int, Settings]()
         runs, start = [], 0
         for position, event in batch.rules:
             end = int(np.searchsorted(batch.positions, position))
-            runs.append(archive.admit(matches[start:end], entries[start:end], rows[start:end]))
+            runs.append(store.admit(matches[start:end], entries[start:end], rows[start:end]))
             start = end
-            pool = int(archive.number_pools(Texts.of_strings([event.pool]), np.zeros(1, "i4"))[0])
+            pool = int(
+                store.number_pools(StringColumn.of_strings([event.pool]), np.zeros(1, "i4"))[0]
+            )
             old_settings.setdefault(pool, self.settings_of(pool))
             try:
                 self.rules.apply(event, pool, batch.offsets[position])
             except RatingsError as error:
                 rejections[position] = str(error)
-        runs.append(archive.admit(matches[start:], entries[start:], rows[start:]))
+        runs.append(store.admit(matches[start:], entries[start:], rows[start:]))
         verdicts, pending = map(np.concatenate, zip(*runs, strict=True))
 
         for index in np.flatnonzero(verdicts >= CONFLICT).tolist():
-            match = f'match "{archive.match_ids(rows[index : index + 1])[0]}"'
-            home, away = (archive.teams[entries[side][index]] for side in ("home", "away"))
+            match = f'match "{store.match_ids(rows[index : index + 1])[0]}"'
+            home, away = (store.teams[entries[side][index]] for side in ("home", "away"))
             rejections[int(batch.positions[index])] = (
                 f'"{home}" and "{away}" are the same team by an alias, and cannot play each other.'
                 if verdicts[index] == PLAYS_ITSELF
                 else conflict(match, int(entries["revision"][index]))
             )
         named = np.concatenate([entries["pool"], np.array(list(old_settings), "i4")])
-        pools, accepted = distinct(named, len(archive.pool_list)), rows[verdicts == ACCEPTED]
+        pools, accepted = distinct(named, len(store.pool_list)), rows[verdicts == ACCEPTED]
         return _Admitted(
             pools, pending, accepted, first_new_pool, first_new_team, old_settings, rejections
         )
 
     def _rate(self, group: int, pools: Array, admitted: _Admitted, outbox: Outbox | None) -> None:
         """Bring up to date the pools that share one set of settings."""
-        archive, settings = self.archive, self.rules.settings[group]
+        store, settings = self.store, self.rules.settings[group]
 
         def in_group(pool_numbers: Array) -> Array:
-            chosen: Array = archive.pools["settings"][pool_numbers] == group
+            chosen: Array = store.pools["settings"][pool_numbers] == group
             return chosen
 
         # 1. Give what is new its start value.
-        new_teams = np.arange(admitted.first_new_team, len(archive.teams))
-        new_teams = new_teams[in_group(archive.pool_of_team[new_teams])]
-        for model in settings:
-            if model not in self.ratings:
-                self.ratings[model] = Ratings(MODELS[model], archive)
-            self.ratings[model].make_room()
-            new_pools = pools[pools >= admitted.first_new_pool]
-            self.ratings[model].reset(settings[model], new_teams, new_pools)
+        new_teams = np.arange(admitted.first_new_team, len(store.teams))
+        new_teams = new_teams[in_group(store.pool_of_team[new_teams])]
+        self.ratings.reset(settings, new_teams, pools[pools >= admitted.first_new_pool])
 
         # 2. Rewind once, and rate again up to the last match that is not new at the head.
-        pending = admitted.pending[in_group(archive.entries["pool"][admitted.pending])]
-        plan = archive.reorder(pools, pending)
-        redone = pools[archive.pools["redo_all"][pools]]
+        pending = admitted.pending[in_group(store.entries["pool"][admitted.pending])]
+        plan = store.reorder(pools, pending)
+        redone = pools[store.pools["redo_all"][pools]]
         restated = moved = _NONE
         if len(plan.undone) or len(redone):
             restated, moved = self._restate(settings, plan, redone, admitted, outbox)
 
         # 3. Rate the results at the head.
-        playing = archive.count_played(plan.head, 1)
-        traces = {
-            model: self.ratings[model].advance(values, plan.head, trace=outbox is not None)
-            for model, values in settings.items()
-        }
+        playing = store.count_played(plan.head, 1)
+        traces = self.ratings.advance(settings, plan.head, trace=outbox is not None)
         if outbox is None:
             return
 
         # 4. Publish them, the table rows that changed, and the fixtures of teams that moved.
         if len(plan.head):
             outbox.results += len(plan.head)
-            outbox.add_matches(archive, plan.head, plan.head_offsets, traces, "played")
-        teams = distinct(np.concatenate([restated, playing]), len(archive.teams))
+            add_matches(outbox, store, plan.head, plan.head_offsets, traces, "played")
+        teams = distinct(np.concatenate([restated, playing]), len(store.teams))
         self._publish_table(settings, teams, outbox)
-        if len(fixtures := archive.open_fixtures(pools)):
+        if len(fixtures := store.open_fixtures(pools)):
             moved = np.concatenate([moved, playing])
             stale = (
                 np.isin(fixtures, admitted.accepted)
-                | np.isin(archive.entries["match_id"][fixtures], admitted.accepted)
-                | np.isin(archive.entries["pool"][fixtures], redone)
-                | np.isin(archive.matches["home"][fixtures], moved)
-                | np.isin(archive.matches["away"][fixtures], moved)
+                | np.isin(store.entries["match_id"][fixtures], admitted.accepted)
+                | np.isin(store.entries["pool"][fixtures], redone)
+                | np.isin(store.matches["home"][fixtures], moved)
+                | np.isin(store.matches["away"][fixtures], moved)
             )
             self.publish_fixtures(settings, fixtures[stale], outbox)
 
@@ -160,57 +154,46 @@ class Ledger:
         outbox: Outbox | None,
     ) -> tuple[Array, Array]:
         """Returns the teams whose table rows may have changed, and those whose state did."""
-        archive = self.archive
-        all_teams = np.array([t for pool in redone.tolist() for t in archive.teams_of[pool]], "i4")
+        store = self.store
+        all_teams = np.array([t for pool in redone.tolist() for t in store.teams_of[pool]], "i4")
         dropped = self._switch_models(settings, redone, admitted)
         # Ratings are read first and taken back second: counting again points rows at new teams.
-        leaving = archive.count_played(plan.undone, -1)
-        joining = (archive.counts_as[archive.entries[s][plan.restated]] for s in ("home", "away"))
-        involved = distinct(np.concatenate([leaving, *joining]), len(archive.teams))
+        leaving = store.count_played(plan.undone, -1)
+        joining = (store.counts_as[store.entries[s][plan.restated]] for s in ("home", "away"))
+        involved = distinct(np.concatenate([leaving, *joining]), len(store.teams))
         teams = np.union1d(involved, all_teams) if len(all_teams) else involved
-        before = {model: self.ratings[model].teams.take(teams) for model in settings}
-        for model, values in settings.items():
-            self.ratings[model].undo(plan.undone)
-            self.ratings[model].reset(values, all_teams, redone)
-        archive.count_played(plan.restated, 1)
-        for model, values in settings.items():
-            self.ratings[model].advance(values, plan.restated, trace=False)
+        before = self.ratings.teams(settings, teams)
+        self.ratings.undo(settings, plan.undone)
+        self.ratings.reset(settings, all_teams, redone)
+        store.count_played(plan.restated, 1)
+        self.ratings.advance(settings, plan.restated, trace=False)
         if outbox is None:
             return _NONE, _NONE
 
         changes, moved = dropped, np.zeros(len(teams), bool)
-        for model in settings:
-            after = self.ratings[model].teams.take(teams)
+        for model, after in self.ratings.teams(settings, teams).items():
             self._note_changes(changes, model, teams, before[model]["rating"], after["rating"])
             moved |= before[model] != after
-        offsets = archive.pools["restated_offset"]
+        offsets = store.pools["restated_offset"]
         outbox.add_restatements(
-            (archive.pool_list[pool], int(offsets[pool]), changes[pool]) for pool in changes
+            (store.pool_list[pool], int(offsets[pool]), changes[pool]) for pool in changes
         )
-        depths = np.bincount(archive.entries["pool"][plan.undone])
+        depths = np.bincount(store.entries["pool"][plan.undone])
         outbox.rewinds += depths[depths > 0].tolist()
         return involved, teams[moved]
 
     def _switch_models(
         self, settings: Settings, pools: Array, admitted: _Admitted
     ) -> defaultdict[int, list[Change]]:
-        """A model that is not in use stands at its default start value.
-
-        That keeps each `before` equal to the last `after` when one is dropped and later returns.
-        """
         changes = defaultdict[int, list[Change]](list)
         for pool in pools.tolist():
             old = admitted.old_settings[pool]
-            teams = np.array(self.archive.teams_of[pool], "i4")
+            teams = np.array(self.store.teams_of[pool], "i4")
             teams = teams[teams < admitted.first_new_team]
-            for model in MODELS:
-                if len(teams) and (model in old) != (model in settings):
-                    ratings = self.ratings[model]
-                    start = ratings.start_values(ratings.model.settings(), teams)
-                    if model in old:
-                        held = ratings.teams["rating"][teams]
-                        self._note_changes(changes, model, teams, held, start["rating"])
-                    ratings.teams[teams] = start
+            for model, before, after in (
+                self.ratings.switch(old, settings, teams) if len(teams) else ()
+            ):
+                self._note_changes(changes, model, teams, before, after)
         return changes
 
     def _note_changes(
@@ -222,27 +205,26 @@ class Ledger:
         after: Array,
     ) -> None:
         moved = before != after
-        names, pools = self.archive.teams, self.archive.pool_of_team[teams]
+        names, pools = self.store.teams, self.store.pool_of_team[teams]
         columns = (column[moved].tolist() for column in (pools, teams, before, after))
         for pool, team, old, new in zip(*columns, strict=True):
             changes[pool].append(Change(names[team], model, old, new))
 
     def _publish_table(self, settings: Settings, teams: Array, outbox: Outbox) -> None:
-        archive = self.archive
-        has_results = archive.played[teams] > 0
+        store = self.store
+        has_results = store.played[teams] > 0
         if len(listed := teams[has_results]):
-            states = {model: self.ratings[model].teams[listed] for model in settings}
-            outbox.add_table_rows(archive, listed, states)
+            add_table_rows(outbox, store, listed, self.ratings.teams(settings, listed))
         gone = [
-            table_key(archive.pool_list[archive.pool_of_team[team]], archive.teams[team])
+            table_key(store.pool_list[store.pool_of_team[team]], store.teams[team])
             for team in teams[~has_results].tolist()
         ]
         outbox.add(TABLE, gone, [None] * len(gone))
 
     def publish_fixtures(self, settings: Settings, rows: Array, outbox: Outbox) -> None:
         if len(rows):
-            rows = self.archive.in_order(rows)
-            archive, fixtures = self.archive, self.archive.matches[rows]
-            traces = {m: self.ratings[m].forecast(settings[m], fixtures) for m in settings}
-            offsets = archive.pools["offset"][archive.entries["pool"][rows]]
-            outbox.add_matches(archive, rows, offsets, traces, "upcoming")
+            rows = self.store.in_order(rows)
+            store, fixtures = self.store, self.store.matches[rows]
+            traces = self.ratings.forecast(settings, fixtures)
+            offsets = store.pools["offset"][store.entries["pool"][rows]]
+            add_matches(outbox, store, rows, offsets, traces, "upcoming")

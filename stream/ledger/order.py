@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream.compiled import Array, inline, kernel
-from stream.ledger.entries import NO_ROW, RESULT
+from stream.accel.compiled import Array, inline, kernel
+from stream.columns.entries import NO_ROW, RESULT
 
 
 class Plan(NamedTuple):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from stream.ledger.batch import Batch
+from stream.codec.batch import Batch
 from stream.ledger.ledger import Ledger
 from stream.ledger.outbox import Outbox
 

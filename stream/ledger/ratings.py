@@ -1,117 +1,61 @@
-"""One model's state over an archive, with what each match overwrote."""
+"""Every model's state over a store. The ledger reaches the models only through this."""
 
-from typing import Any
+from collections.abc import Iterator
 
-import numpy as np
-
-from stream.compiled import Array, kernel
-from stream.ledger.archive import Archive
-from stream.ledger.arrays import with_room
-from stream.models.model import Model, nth, traced_step
-from stream.models.passes import preview
+from stream.accel.compiled import Array
+from stream.ledger.model_state import ModelState
+from stream.ledger.store import MatchStore
+from stream.models.registry import MODELS
+from stream.models.settings import Settings
 
 
 class Ratings:
-    def __init__(self, model: Model[Any], archive: Archive) -> None:
-        self.model, self._archive = model, archive
-        self.teams, self.pools = np.zeros(0, model.team), np.zeros(0, model.pool)
-        self._teams_before, self._pool_before = self.teams.copy(), self.pools.copy()
+    """Each method works on the models that `settings` names, in pools that have those settings."""
 
-    def make_room(self) -> None:
-        archive = self._archive
-        self.teams = with_room(self.teams, len(archive.teams))
-        self.pools = with_room(self.pools, len(archive.pool_list))
-        self._teams_before = with_room(self._teams_before, 2 * archive.ids.count)
-        self._pool_before = with_room(self._pool_before, archive.ids.count)
+    def __init__(self, store: MatchStore) -> None:
+        self._store = store
+        self._states: dict[str, ModelState] = {}
 
-    def start_values(self, settings: Any, teams: Array) -> Array:
-        return self.model.new_teams(settings, [self._archive.teams[t] for t in teams.tolist()])
+    def of(self, settings: Settings) -> dict[str, ModelState]:
+        for name in settings.keys() - self._states.keys():
+            self._states[name] = ModelState(MODELS[name], self._store)
+        return {name: self._states[name] for name in settings}
 
-    def reset(self, settings: Any, teams: Array, pools: Array) -> None:
-        if len(teams):
-            self.teams[teams] = self.start_values(settings, teams)
-        if len(pools):
-            self.pools[pools] = self.model.new_pools(settings)
+    def reset(self, settings: Settings, teams: Array, pools: Array) -> None:
+        """Make room for all that the store holds, and give these their start values."""
+        for name, state in self.of(settings).items():
+            state.make_room()
+            state.reset(settings[name], teams, pools)
 
-    def advance(self, settings: Any, rows: Array, *, trace: bool) -> Array:
-        """Rate rows in the order given. Returns a trace of each, if asked."""
-        archive, model = self._archive, self.model
-        traces = np.empty(len(rows) if trace else 1, model.trace)
-        if len(rows):
-            terms = model.terms(settings, _Rows(archive.matches, rows), archive)  # type: ignore[arg-type]
-            _advance(
-                model.pack(settings), rows, terms, traces, *self._state(self.teams, self.pools)
-            )
-        return traces
-
-    def undo(self, rows: Array) -> None:
+    def undo(self, settings: Settings, rows: Array) -> None:
         """Take back rows, given newest first."""
-        if len(rows):
-            _undo(rows, *self._state(self.teams, self.pools))
+        for state in self.of(settings).values():
+            state.undo(rows)
 
-    def teams_without(self, rows: Array) -> Array:
-        """The teams as they stood before some last rows, given newest first."""
-        teams = self.teams.copy()
-        _undo(rows, *self._state(teams, self.pools.copy()))
-        return teams
+    def advance(self, settings: Settings, rows: Array, *, trace: bool) -> dict[str, Array]:
+        """Rate rows in the order given. Returns each model's trace of them, if asked."""
+        states = self.of(settings)
+        return {name: states[name].advance(settings[name], rows, trace=trace) for name in states}
 
-    def forecast(self, settings: Any, fixtures: Array) -> Array:
-        archive = self._archive
-        return preview(
-            self.model, settings, fixtures, archive, self.teams, self.pools, archive.pool_of_team
-        )
+    def forecast(self, settings: Settings, fixtures: Array) -> dict[str, Array]:
+        states = self.of(settings)
+        return {name: states[name].forecast(settings[name], fixtures) for name in states}
 
-    def _state(self, teams: Array, pools: Array) -> tuple[Array, Array, Array, Array, Array, Array]:
-        archive = self._archive
-        before = (self._teams_before, self._pool_before)
-        return (archive.matches, archive.pool_of_team, teams, pools, *before)
+    def teams(self, settings: Settings, teams: Array) -> dict[str, Array]:
+        """A copy of each model's records of some teams."""
+        return {name: state.teams.take(teams) for name, state in self.of(settings).items()}
 
+    def switch(
+        self, old: Settings, new: Settings, teams: Array
+    ) -> Iterator[tuple[str, Array, Array]]:
+        """Yields each model that is dropped, with the teams' ratings before and after.
 
-class _Rows:
-    """Some rows of the matches, gathered only for the columns that are read."""
-
-    def __init__(self, matches: Array, rows: Array) -> None:
-        self._matches, self._rows = matches, rows
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __getitem__(self, column: str | list[str]) -> Array:
-        gathered: Array = self._matches[column][self._rows]
-        return gathered
-
-
-@kernel
-def _advance(
-    settings: Array,
-    rows: Array,
-    terms: Array,
-    traces: Array,
-    matches: Array,
-    pool_of_team: Array,
-    teams: Array,
-    pools: Array,
-    teams_before: Array,
-    pool_before: Array,
-) -> None:
-    for i, row in enumerate(rows):
-        match = matches[row]
-        home, away, pool = teams[match.home], teams[match.away], pools[pool_of_team[match.home]]
-        teams_before[2 * row], teams_before[2 * row + 1], pool_before[row] = home, away, pool
-        traced_step(settings[0], pool, home, away, match, nth(terms, i), nth(traces, i))
-
-
-@kernel
-def _undo(
-    rows: Array,
-    matches: Array,
-    pool_of_team: Array,
-    teams: Array,
-    pools: Array,
-    teams_before: Array,
-    pool_before: Array,
-) -> None:
-    for row in rows:
-        match = matches[row]
-        teams[match.home], teams[match.away] = teams_before[2 * row], teams_before[2 * row + 1]
-        pools[pool_of_team[match.home]] = pool_before[row]
+        A model that is not in use stands at its default start value. That keeps each `before`
+        equal to the last `after` when one is dropped and later returns.
+        """
+        for name, state in self.of(old | new).items():
+            if (name in old) != (name in new):
+                start = state.start_values(state.model.settings(), teams)
+                if name in old:
+                    yield name, state.teams["rating"][teams], start["rating"]
+                state.teams[teams] = start

@@ -10,7 +10,7 @@ from stream.events.outputs import Change, TableRow
 from stream.ledger.ledger import Ledger
 from stream.ledger.outbox import TABLE, Outbox, table_key
 from stream.ledger.view import PoolView, pool_names
-from stream.models.catalogue import MODELS
+from stream.models.registry import MODELS
 from stream.models.settings import Settings
 
 
@@ -40,7 +40,7 @@ def reconcile(
     outbox.add_restatements((pool, offset, moved) for pool, moved in changes.items())
     outbox.add(TABLE, keys, rows)
     for pool in sorted(changes.keys() & views.keys()):
-        fixtures = ledger.archive.open_fixtures(np.array([ledger.archive.pool_numbers[pool]]))
+        fixtures = ledger.store.open_fixtures(np.array([ledger.store.pool_numbers[pool]]))
         ledger.publish_fixtures(views[pool].settings, fixtures, outbox)
     return outbox
 

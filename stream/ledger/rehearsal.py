@@ -5,8 +5,8 @@ from copy import deepcopy
 
 import numpy as np
 
-from stream.ledger.batch import Batch
-from stream.ledger.entries import FIXTURE, RESULT, VOID
+from stream.codec.batch import Batch
+from stream.columns.entries import FIXTURE, RESULT, VOID
 from stream.ledger.ledger import Ledger
 
 
@@ -14,8 +14,8 @@ class Rehearsal(Ledger):
     """Accepts and rejects as the ledger it copies would, but rates nothing."""
 
     def __init__(self, ledger: Ledger) -> None:
-        self.archive, self.rules = deepcopy((ledger.archive, ledger.rules))
-        self._kinds_before = self.archive.entries["kind"].copy()
+        self.store, self.rules = deepcopy((ledger.store, ledger.rules))
+        self._kinds_before = self.store.entries["kind"].copy()
         self._accepted = [np.zeros(0, "i4")]
         self._repeats = 0
 
@@ -29,7 +29,7 @@ class Rehearsal(Ledger):
     def effects(self) -> Counter[str]:
         """How many matches are new, corrected, voided or fixtures; and events that repeat."""
         rows = np.unique(np.concatenate(self._accepted))
-        kinds = self.archive.entries["kind"][rows]
+        kinds = self.store.entries["kind"][rows]
         had_result = np.isin(rows, np.flatnonzero(self._kinds_before == RESULT))
         return Counter(
             new=int(((kinds == RESULT) & ~had_result).sum()),

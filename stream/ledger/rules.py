@@ -5,11 +5,11 @@ from collections import defaultdict
 import msgspec
 import numpy as np
 
+from stream.columns.entries import RESULT
+from stream.columns.strings import StringColumn
 from stream.errors import RatingsError
 from stream.events.inputs import Alias, PoolSettings
-from stream.ledger.archive import Archive
-from stream.ledger.entries import RESULT
-from stream.ledger.texts import Texts
+from stream.ledger.store import MatchStore
 from stream.models.settings import Settings, check_settings, default_settings
 
 
@@ -21,8 +21,8 @@ def conflict(subject: str, revision: int) -> str:
 
 
 class Rules:
-    def __init__(self, archive: Archive) -> None:
-        self._archive = archive
+    def __init__(self, store: MatchStore) -> None:
+        self._store = store
         self.settings: list[Settings] = []
         """Each different set of settings. Pools that share one are rated together."""
         self._settings_numbers: dict[bytes, int] = {}
@@ -39,7 +39,7 @@ class Rules:
         else:
             moves_ratings = self._apply_settings(event, pool)
         if moves_ratings:
-            state = self._archive.pools[pool]
+            state = self._store.pools[pool]
             state["redo_all"] = True
             state["offset"] = state["restated_offset"] = offset
 
@@ -55,11 +55,11 @@ class Rules:
         if event.revision < held_revision:
             return False
         number = self._number_settings(check_settings(event.models))
-        differs = bool(number != self._archive.pools["settings"][pool])
+        differs = bool(number != self._store.pools["settings"][pool])
         if event.revision == held_revision and differs:
             raise RatingsError(conflict("the pool's settings", event.revision))
         self.settings_revisions[pool] = event.revision
-        self._archive.pools["settings"][pool] = number
+        self._store.pools["settings"][pool] = number
         return differs
 
     def _apply_alias(self, event: Alias, pool: int) -> bool:
@@ -69,8 +69,8 @@ class Rules:
                 raise RatingsError(conflict(f'the alias of "{event.name}"', event.revision))
             return False
 
-        archive, names = self._archive, Texts.of_strings([event.name, event.same_as])
-        team, target = archive.number_teams(names, np.arange(2), np.full(2, pool)).tolist()
+        store, names = self._store, StringColumn.of_strings([event.name, event.same_as])
+        team, target = store.number_teams(names, np.arange(2), np.full(2, pool)).tolist()
         # Names that lead to this one follow it wherever it goes.
         group = [team]
         for member in group:
@@ -80,12 +80,12 @@ class Rules:
                 f'The alias would make a cycle: "{event.same_as}" counts as "{event.name}".'
             )
         before, after = (
-            archive.counts_as[team],
-            team if target == team else archive.counts_as[target],
+            store.counts_as[team],
+            team if target == team else store.counts_as[target],
         )
         if before != after:
             self._refuse_self_play(event, pool, group, after)
-            archive.counts_as[group] = after
+            store.counts_as[group] = after
         self.aliases[pool][event.name] = event
         self._aliased_to[self._target.get(team, team)].discard(team)
         self._target[team] = target
@@ -94,16 +94,16 @@ class Rules:
         return bool(before != after)
 
     def _refuse_self_play(self, event: Alias, pool: int, group: list[int], target: int) -> None:
-        archive = self._archive
-        entries, counts_as = archive.entries[: archive.ids.count], archive.counts_as.copy()
+        store = self._store
+        entries, counts_as = store.entries[: store.ids.count], store.counts_as.copy()
         counts_as[group] = target
         rows = np.flatnonzero(entries["pool"] == pool)
         rows = np.append(
-            rows[entries["kind"][rows] == RESULT], archive.open_fixtures(np.array([pool]))
+            rows[entries["kind"][rows] == RESULT], store.open_fixtures(np.array([pool]))
         )
         clashes = rows[counts_as[entries["home"][rows]] == counts_as[entries["away"][rows]]]
         if len(clashes):
             raise RatingsError(
                 f'Counting "{event.name}" as "{event.same_as}" would make a team play itself '
-                f'in match "{min(archive.match_ids(clashes))}".'
+                f'in match "{min(store.match_ids(clashes))}".'
             )

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from stream.compiled import Array
+from stream.accel.compiled import Array
 from stream.ledger.history import History
-from stream.models.passes import final_teams
+from stream.models.loops import final_teams
 
 
 class Standing(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -5,27 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from stream.compiled import Array
+from stream.accel.compiled import Array
+from stream.columns.entries import EMPTY, FIXTURE, VOID
+from stream.columns.interner import ABSENT
+from stream.columns.matches import LABELS, OUTCOMES, SHOT_COUNTS
+from stream.columns.strings import StringColumn
 from stream.errors import UnknownNameError
 from stream.events import times
-from stream.events.columns import LABELS, OUTCOMES, SHOT_COUNTS
 from stream.events.inputs import Alias, Fixture, Result, Stats, Void, clean_name
 from stream.events.outputs import TableRow
-from stream.ledger.entries import EMPTY, FIXTURE, VOID
 from stream.ledger.history import History
-from stream.ledger.interner import ABSENT
 from stream.ledger.ledger import Ledger
 from stream.ledger.standings import Standing, rank_teams
-from stream.ledger.texts import Texts
-from stream.models.passes import Rated
+from stream.models.loops import Rated
 from stream.models.settings import Settings
 
 
 def pool_names(ledger: Ledger) -> list[str]:
-    return sorted(ledger.archive.pool_list)
+    return sorted(ledger.store.pool_list)
 
 
-def _ids_at(ids: Texts, rows: Array, indices: Array) -> list[str]:
+def _ids_at(ids: StringColumn, rows: Array, indices: Array) -> list[str]:
     """Not a closure, so that a history can be sent to another process."""
     return ids.take(rows[indices]).strings()
 
@@ -34,20 +34,20 @@ class PoolView:
     """Valid until the ledger next changes. What it returns is a copy, and stays valid."""
 
     def __init__(self, ledger: Ledger, name: str) -> None:
-        self._ledger, self._archive = ledger, ledger.archive
+        self._ledger, self._store = ledger, ledger.store
         self.name = clean_name(name)
-        if self.name not in self._archive.pool_numbers:
-            raise UnknownNameError("pool", self.name, self._archive.pool_list)
-        self._number = self._archive.pool_numbers[self.name]
+        if self.name not in self._store.pool_numbers:
+            raise UnknownNameError("pool", self.name, self._store.pool_list)
+        self._number = self._store.pool_numbers[self.name]
 
     @property
     def offset(self) -> int:
         """Of the last input that changed the pool."""
-        return int(self._archive.pools["offset"][self._number])
+        return int(self._store.pools["offset"][self._number])
 
     @property
     def results(self) -> int:
-        return int(self._archive.pools["results"][self._number])
+        return int(self._store.pools["results"][self._number])
 
     @property
     def settings(self) -> Settings:
@@ -62,21 +62,22 @@ class PoolView:
         return dict(self._ledger.rules.aliases.get(self._number, {}))
 
     def recent_log_loss(self) -> dict[str, float]:
-        ratings = self._ledger.ratings
+        ratings = self._ledger.ratings.of(self.settings)
         return {m: float(ratings[m].pools["recent_loss"][self._number]) for m in self.settings}
 
     def standings(self, until: int | None = None) -> list[Standing]:
         """The table now, or from the results before a time."""
-        archive, teams = self._archive, np.array(self._archive.teams_of[self._number], "i4")
-        played = archive.played[teams]
-        states = {model: self._ledger.ratings[model].teams for model in self.settings}
+        store, teams = self._store, np.array(self._store.teams_of[self._number], "i4")
+        played = store.played[teams]
+        ratings = self._ledger.ratings.of(self.settings)
+        states = {model: state.teams for model, state in ratings.items()}
         if until is not None:
-            later = archive.results_of(self._number, until)[::-1].copy()
-            states = {model: self._ledger.ratings[model].teams_without(later) for model in states}
+            later = store.results_of(self._number, until)[::-1].copy()
+            states = {model: ratings[model].teams_without(later) for model in states}
             for side in ("home", "away"):
-                counts = np.bincount(archive.matches[side][later], minlength=len(archive.teams))
+                counts = np.bincount(store.matches[side][later], minlength=len(store.teams))
                 played -= counts[teams]
-        names = [archive.teams[team] for team in teams.tolist()]
+        names = [store.teams[team] for team in teams.tolist()]
         return [
             standing
             for model, state in states.items()
@@ -102,83 +103,83 @@ class PoolView:
 
     def history(self, *, results: bool = True) -> History:
         """Without `results` it has only the teams and fixtures, and costs next to nothing."""
-        archive = self._archive
-        rows = archive.results_of(self._number) if results else np.zeros(0, "i4")
+        store = self._store
+        rows = store.results_of(self._number) if results else np.zeros(0, "i4")
         fixture_rows, teams = self._fixture_rows(), self._listed_teams()
-        matches = archive.matches.take(np.concatenate([rows, fixture_rows]))
-        local = np.zeros(len(archive.teams), "i4")
+        matches = store.matches.take(np.concatenate([rows, fixture_rows]))
+        local = np.zeros(len(store.teams), "i4")
         local[teams] = np.arange(len(teams))
         for side in ("home", "away"):
             matches[side] = local[matches[side]]
-        last = archive.pools["last"][[self._number] if self.results else []]
-        ids = archive.ids.texts  # Only ever appended to, so it can be read later.
+        last = store.pools["last"][[self._number] if self.results else []]
+        ids = store.ids.texts  # Only ever appended to, so it can be read later.
         return History(
             pool=self.name,
             settings=self.settings,
             matches=matches[: len(rows)],
             fixtures=matches[len(rows) :],
-            teams=[archive.teams[team] for team in teams.tolist()],
-            labels=list(archive.labels),
+            teams=[store.teams[team] for team in teams.tolist()],
+            labels=list(store.labels),
             match_ids=partial(_ids_at, ids, rows),
-            fixture_ids=archive.match_ids(fixture_rows),
+            fixture_ids=store.match_ids(fixture_rows),
             offset=self.offset,
-            latest=None if results else archive.matches.take(last),
+            latest=None if results else store.matches.take(last),
             aliases={
-                archive.teams[team]: archive.teams[archive.counts_as[team]]
-                for team in archive.teams_of[self._number]
-                if archive.counts_as[team] != team
+                store.teams[team]: store.teams[store.counts_as[team]]
+                for team in store.teams_of[self._number]
+                if store.counts_as[team] != team
             },
         )
 
     def arrivals(self) -> Array:
         """The `offset` and `revision` of each result, in the order of `history`."""
-        entries = self._archive.entries.take(self._archive.results_of(self._number))
+        entries = self._store.entries.take(self._store.results_of(self._number))
         return entries[["offset", "revision"]]
 
     def rated(self, model: str) -> Rated:
         """The model's state now, with teams numbered as in `history`."""
-        ratings = self._ledger.ratings[model]
+        ratings = self._ledger.ratings.of(self.settings)[model]
         pool, teams = ratings.pools[[self._number]], ratings.teams[self._listed_teams()]
         no_trace = np.zeros(0, ratings.model.trace)
         return Rated(ratings.model, self.settings[model], pool, teams, no_trace)
 
     def versions(self, match_id: str) -> list[Result | Void | Fixture]:
         """The highest revision of a match's result or void, then that of its fixture."""
-        archive, text = (
-            self._archive,
-            Texts.of_strings([" ".join(clean_name(match_id).split("\n"))]),
+        store, text = (
+            self._store,
+            StringColumn.of_strings([" ".join(clean_name(match_id).split("\n"))]),
         )
-        rows = (archive.ids.find(text, 2 * self._number + track)[0] for track in (0, 1))
+        rows = (store.ids.find(text, 2 * self._number + track)[0] for track in (0, 1))
         return [
             self._event_at(row)
             for row in rows
-            if row != ABSENT and archive.entries["kind"][row] != EMPTY
+            if row != ABSENT and store.entries["kind"][row] != EMPTY
         ]
 
     def _fixture_rows(self) -> Array:
-        return self._archive.in_order(self._archive.open_fixtures(np.array([self._number])))
+        return self._store.in_order(self._store.open_fixtures(np.array([self._number])))
 
     def _listed_teams(self) -> Array:
         """Those with a result or a fixture."""
-        archive, fixtures = self._archive, self._archive.matches[self._fixture_rows()]
-        teams = np.array(archive.teams_of[self._number], "i4")
+        store, fixtures = self._store, self._store.matches[self._fixture_rows()]
+        teams = np.array(store.teams_of[self._number], "i4")
         has_fixture = np.isin(teams, [fixtures["home"], fixtures["away"]])
-        listed: Array = teams[(archive.played[teams] > 0) | has_fixture]
+        listed: Array = teams[(store.played[teams] > 0) | has_fixture]
         return listed
 
     def _event_at(self, row: int) -> Result | Void | Fixture:
-        archive = self._archive
-        entry, match = archive.entries[row], archive.matches[row]
+        store = self._store
+        entry, match = store.entries[row], store.matches[row]
         fields: dict[str, Any] = {
             "pool": self.name,
-            "match_id": archive.match_ids(np.array([row]))[0],
+            "match_id": store.match_ids(np.array([row]))[0],
             "revision": int(entry["revision"]),
-            "source": archive.labels[match["source"]] or None,
+            "source": store.labels[match["source"]] or None,
         }
         if entry["kind"] == VOID:
             return Void(**fields)
-        fields |= {label: archive.labels[match[label]] or None for label in LABELS}
-        fields |= {side: archive.teams[entry[side]] for side in ("home", "away")}
+        fields |= {label: store.labels[match[label]] or None for label in LABELS}
+        fields |= {side: store.teams[entry[side]] for side in ("home", "away")}
         fields |= {flag: bool(match[flag]) or None for flag in ("neutral", "knockout")}
         fields |= {
             "played_at": times.format_time(match["played_at"]),

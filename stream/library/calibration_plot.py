@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from stream.analysis.backtest import Backtest
-from stream.events.columns import OUTCOMES
+from stream.analysis.evaluate.backtest import Backtest
+from stream.columns.matches import OUTCOMES
 from stream.library.plots import COLOURS, plotting
 
 _TITLES = ("Home win", "Draw", "Away win")

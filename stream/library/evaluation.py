@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from stream.analysis import backtest as scoring
-from stream.analysis import fit as tuning
+from stream.analysis.evaluate import backtest as scoring
+from stream.analysis.evaluate import fit as tuning
 from stream.ledger.history import History
 from stream.library.calibration_plot import plot_calibration
 from stream.library.dates import When, window
 from stream.library.sources import Results, choose, load
-from stream.models.settings import Choice, Layer
+from stream.models.settings import ModelSelection, Overrides
 
 if TYPE_CHECKING:
     import polars as pl
@@ -26,7 +26,7 @@ def backtest(
     pool: str | None = None,
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
-    settings: Layer | None = None,
+    settings: Overrides | None = None,
     plot: str | Path | None = None,
     **reading: Any,
 ) -> "pl.DataFrame":
@@ -50,7 +50,7 @@ def fit(
     pool: str | None = None,
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
-    settings: Layer | None = None,
+    settings: Overrides | None = None,
     tune: str | Sequence[str] = (),
     progress: tuning.Progress | None = None,
     **reading: Any,
@@ -68,7 +68,7 @@ def fit(
 
 def backtest_of(
     histories: Sequence[History],
-    choice: Choice,
+    choice: ModelSelection,
     start: When | None,
     until: When | None,
     plot: str | Path | None,
@@ -81,7 +81,7 @@ def backtest_of(
 
 def fit_of(
     histories: Sequence[History],
-    choice: Choice,
+    choice: ModelSelection,
     start: When | None,
     until: When | None,
     tune: Sequence[str],

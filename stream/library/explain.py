@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from stream.analysis import explain as analysis
-from stream.analysis.explain import Explanation, Influence
-from stream.events.columns import OUTCOMES
+from stream.analysis.leaderboard import explain as analysis
+from stream.analysis.leaderboard.explain import Explanation, Influence
+from stream.columns.matches import OUTCOMES
 from stream.events.times import format_time, parse_times
 from stream.ledger.history import History
 from stream.library.dates import When
 from stream.library.plots import COLOURS, plot_format, plotting
 from stream.library.replay import history_as_of
 from stream.library.sources import Results, choose, load, only_one
-from stream.models.settings import Layer
+from stream.models.settings import Overrides
 
 _FEW_MATCHES = 80
 
@@ -30,7 +30,7 @@ def explain(
     pool: str | None = None,
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
-    settings: Layer | None = None,
+    settings: Overrides | None = None,
     as_of: When | None = None,
     **reading: Any,
 ) -> Explanation:
@@ -52,7 +52,7 @@ def explain(
 
 
 def _influences(history: History, model: str, team: int, count: int) -> list[Influence]:
-    from stream.valuation.influence import has_one_rating, influence
+    from stream.valuation.data.influence import has_one_rating, influence
 
     if not has_one_rating(model) or not history.played[team]:
         return []

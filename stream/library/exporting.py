@@ -8,21 +8,21 @@ from typing import IO
 import numpy as np
 import polars as pl
 
+from stream.codec.batch import Batch, read_batch
+from stream.columns.matches import MATCH
 from stream.errors import RatingsError, UnknownNameError
-from stream.events.columns import MATCH
-from stream.ledger.batch import Batch, read_batch
+from stream.files.event_files import records_in, usable
+from stream.files.objects import one_line
+from stream.files.options import checked_name, warn_user
+from stream.files.records import content_of, event_columns
+from stream.files.writing import check_suffix, replacing, write_frame
 from stream.ledger.ledger import Ledger
 from stream.ledger.rehearsal import Rehearsal
 from stream.library.sources import load
 from stream.library.writers import Target, opened
-from stream.readers.objects import one_line
-from stream.readers.reading import checked_name, warn_user
-from stream.readers.records import content_of, event_columns
-from stream.readers.streams import records_in, usable
-from stream.readers.writing import check_suffix, replacing, write_frame
-from stream.runtime.connect import DEFAULT_LOG, DEFAULT_PREFIX
-from stream.runtime.log import Log
-from stream.runtime.routing import Router
+from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
+from stream.log.contract import Log
+from stream.workers.routing import Router
 
 
 def export(
@@ -57,8 +57,8 @@ def _write_events(log: Log, pool: str | None, file: IO[bytes], warn: Callable[[s
         records, _ = records_in(usable(batch.only(accepted), pool))
         file.writelines(one_line(record) + b"\n" for record in records)
         written, left_out = written + len(records), left_out + len(rejected)
-    if pool and pool not in ledger.archive.pool_numbers:
-        raise UnknownNameError("pool", pool, ledger.archive.pool_list)
+    if pool and pool not in ledger.store.pool_numbers:
+        raise UnknownNameError("pool", pool, ledger.store.pool_list)
     if left_out:
         warn(f"Left out the records that the log rejected: {left_out:,}.")
     return written

@@ -7,8 +7,8 @@ from os import PathLike
 
 from stream.ledger.outbox import CHANGES, FORECASTS
 from stream.library.snapshot import Ratings, published_ratings, snapshot
-from stream.runtime.connect import open_log
-from stream.runtime.log import Cursor, Log
+from stream.log.connect import open_log
+from stream.log.contract import Cursor, Log
 
 _TOPICS = (CHANGES, FORECASTS)
 _LONGEST_WAIT_S = 0.5

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from stream.analysis import predict as analysis
-from stream.analysis.predict import Prediction, forecast, new_fixtures, states_of
-from stream.analysis.scorelines import markets_of
+from stream.analysis.forecast import predict as analysis
+from stream.analysis.forecast.predict import Prediction, forecast, new_fixtures, states_of
+from stream.analysis.forecast.scorelines import markets_of
+from stream.columns.matches import OUTCOMES
 from stream.errors import RatingsError
-from stream.events.columns import OUTCOMES
+from stream.files.options import ReadOptions
 from stream.ledger.history import History
 from stream.library.dates import When, time_of
 from stream.library.replay import history_as_of, matches_frame
 from stream.library.sources import Results, choose, load, only_one
-from stream.models.settings import Layer
-from stream.readers.reading import Reading
+from stream.models.settings import Overrides
 
 if TYPE_CHECKING:
     import polars as pl
@@ -36,7 +36,7 @@ def predict(
     pool: str | None = None,
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
-    settings: Layer | None = None,
+    settings: Overrides | None = None,
     as_of: When | None = None,
     **reading: Any,
 ) -> Prediction:
@@ -63,7 +63,7 @@ def predict_fixtures(
     pool: str | None = None,
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
-    settings: Layer | None = None,
+    settings: Overrides | None = None,
     as_of: When | None = None,
     **reading: Any,
 ) -> "pl.DataFrame":
@@ -95,7 +95,7 @@ def with_fixtures(
         history = _taking_fixtures(history, listed[0])
         times = history.fixtures["played_at"]
         if len(history.matches) and (early := (times < history.matches["played_at"][-1]).sum()):
-            Reading(**shared).warn(
+            ReadOptions(**shared).warn(
                 f"{early:,} of the fixtures are dated before the last result, so their forecasts "
                 "know later results. To forecast from an earlier day, pass --as-of."
             )

@@ -6,27 +6,27 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from stream.codec.batch import Batch, read_batch
 from stream.errors import RatingsError
 from stream.events.inputs import DEFAULT_POOL
-from stream.ledger.batch import Batch, read_batch
+from stream.files.contents import Contents, contents_of
+from stream.files.event_files import batches_of, placed, records_in, usable
+from stream.files.histories import histories_in
+from stream.files.lookalikes import lookalike_warnings
+from stream.files.merge import Listing, listing_of
+from stream.files.objects import Events
+from stream.files.options import ReadOptions, checked_name
 from stream.ledger.ledger import Ledger
 from stream.ledger.rehearsal import Rehearsal
 from stream.ledger.view import PoolView
 from stream.library.rules import choice_in, settings_event
 from stream.library.sources import Results
 from stream.library.writers import Target, looking, writing
-from stream.models.settings import Choice, Layer, default_settings
+from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
+from stream.models.settings import ModelSelection, Overrides, default_settings
 from stream.publishing.changes import Changes, changes_for
 from stream.publishing.versions import last_published
-from stream.readers.contents import Contents, contents_of
-from stream.readers.histories import histories_in
-from stream.readers.listing import Listing, listing_of
-from stream.readers.lookalikes import lookalike_warnings
-from stream.readers.objects import Events
-from stream.readers.reading import Reading, checked_name
-from stream.readers.streams import batches_of, placed, records_in, usable
-from stream.runtime.connect import DEFAULT_LOG, DEFAULT_PREFIX
-from stream.runtime.follower import Follower
+from stream.workers.follower import Follower
 
 
 class Published(msgspec.Struct, frozen=True, kw_only=True):
@@ -63,7 +63,7 @@ def publish(
     dry_run: bool = False,
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
-    settings: Layer | Choice | None = None,
+    settings: Overrides | ModelSelection | None = None,
     prefix: str = DEFAULT_PREFIX,
     **reading: Any,
 ) -> Published:
@@ -72,7 +72,7 @@ def publish(
     Files of input events are appended as written. `replace` also voids what the source no longer
     lists. `model`, `preset` and `settings` become the settings of each pool that is published to.
     """
-    options = Reading(**reading)
+    options = ReadOptions(**reading)
     pool = None if pool is None else checked_name("pool", pool)
     choice = choice_in(model, preset, settings)
     choice.over(default_settings())
@@ -96,7 +96,7 @@ def publish(
         ledger = _add_events(changes, streams, writer.ledger, pool) if streams else writer.ledger
         pools.update(changes.pools)
         # Settings go first, so that no result is rated twice.
-        for name in sorted(pools, reverse=True) if choice != Choice() else ():
+        for name in sorted(pools, reverse=True) if choice != ModelSelection() else ():
             if event := settings_event(ledger, name, choice):
                 changes.records.insert(0, msgspec.json.encode(event))
                 changes.pools.insert(0, name)
@@ -114,7 +114,7 @@ def publish(
     )
 
 
-def _check_sources(contents: Contents, reading: Reading, replace: bool) -> None:
+def _check_sources(contents: Contents, reading: ReadOptions, replace: bool) -> None:
     if replace and contents.events:
         name = contents.events[0].name
         raise RatingsError(f"{name} holds events, which are appended as written: drop --replace.")
@@ -126,7 +126,7 @@ def _check_sources(contents: Contents, reading: Reading, replace: bool) -> None:
             )
 
 
-def _listing(contents: Contents, pool: str | None, reading: Reading) -> Listing:
+def _listing(contents: Contents, pool: str | None, reading: ReadOptions) -> Listing:
     listing = listing_of(contents.tables, reading)
     if pool and len(others := (listing.entries["pool"] != pool).arg_true()):
         reading.warn(f'Skipped {len(others):,} rows of pools other than "{pool}".')
@@ -135,10 +135,10 @@ def _listing(contents: Contents, pool: str | None, reading: Reading) -> Listing:
     return listing
 
 
-def _warn_of_lookalikes(listing: Listing, ledger: Ledger, reading: Reading) -> None:
+def _warn_of_lookalikes(listing: Listing, ledger: Ledger, reading: ReadOptions) -> None:
     for history in histories_in(listing):
         logged, aliased = {}, set()
-        if history.pool in ledger.archive.pool_numbers:
+        if history.pool in ledger.store.pool_numbers:
             view = PoolView(ledger, history.pool)
             logged = {standing.team: standing.played for standing in view.standings()}
             aliased = {name for name, alias in view.aliases.items() if alias.same_as != name}
@@ -149,7 +149,7 @@ def _warn_of_lookalikes(listing: Listing, ledger: Ledger, reading: Reading) -> N
 def _changes(
     listing: Listing, pools: list[str], writer: Follower, source: str, replace: bool
 ) -> Changes:
-    known = [pool for pool in pools if pool in writer.ledger.archive.pool_numbers]
+    known = [pool for pool in pools if pool in writer.ledger.store.pool_numbers]
     last = last_published(writer.log, known, source)
     changes = changes_for(listing, last, writer.ledger, source, replace=replace)
     changes.counts["skipped"] += listing.skipped

@@ -6,20 +6,20 @@ from typing import Any
 
 import msgspec
 
+from stream.codec.batch import read_batch
+from stream.codec.decoding import decode_events
+from stream.columns.faults import plays_itself
+from stream.columns.matches import MISSING, OUTCOMES
 from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError
-from stream.events.columns import MISSING, OUTCOMES
-from stream.events.faults import plays_itself
 from stream.events.inputs import Fixture, Result, Void, clean_name
 from stream.events.limits import MAX_SCORE
-from stream.ledger.batch import read_batch
-from stream.ledger.decoding import decode_events
+from stream.files.values import score_in
 from stream.ledger.ledger import Ledger
 from stream.ledger.rehearsal import Rehearsal
 from stream.ledger.view import PoolView
 from stream.library.writers import Target, writing
-from stream.readers.values import score_in
-from stream.runtime.connect import DEFAULT_LOG, DEFAULT_PREFIX
-from stream.runtime.follower import Follower
+from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
+from stream.workers.follower import Follower
 
 _FIXED = ("pool", "match_id", "revision")
 _FIELDS = ("score", *(name for name in Result.__struct_fields__ if name not in _FIXED))
@@ -129,7 +129,7 @@ def _versions(writer: Follower, match_id: str, pool: str | None) -> list[Version
 def _ids_like(ledger: Ledger, match_id: str) -> list[str]:
     """Those that share the most words with it, since comparing it with every id is slow."""
     words = re.findall(r"[\w-]+", clean_name(match_id).lower())[:20]
-    ids = ledger.archive.ids.texts.strings()
+    ids = ledger.store.ids.texts.strings()
     return nlargest(_IDS_COMPARED, ids, key=lambda other: sum(map(other.lower().count, words)))
 
 

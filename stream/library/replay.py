@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from stream.analysis.bradley_terry import bradley_terry, split_choice
-from stream.compiled import Array
+from stream.accel.compiled import Array
+from stream.analysis.leaderboard.bradley_terry import bradley_terry, split_choice
 from stream.ledger.history import History
 from stream.ledger.standings import Standing, standings_of
 from stream.library.dates import When, end_of
 from stream.library.sources import Results, choose, load
-from stream.models.settings import Choice, Layer
+from stream.models.settings import ModelSelection, Overrides
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,7 +23,7 @@ def replay(
     pool: str | None = None,
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
-    settings: Layer | None = None,
+    settings: Overrides | None = None,
     as_of: When | None = None,
     **reading: Any,
 ) -> "pl.DataFrame":
@@ -46,7 +46,7 @@ def rating_changes(
     pool: str | None = None,
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
-    settings: Layer | None = None,
+    settings: Overrides | None = None,
     as_of: When | None = None,
     **reading: Any,
 ) -> "pl.DataFrame":
@@ -55,13 +55,15 @@ def rating_changes(
     return changes_of(histories, choose(model, preset, settings), as_of)
 
 
-def history_as_of(history: History, choice: Choice, as_of: When | None) -> History:
+def history_as_of(history: History, choice: ModelSelection, as_of: When | None) -> History:
     """With the chosen settings, and only the results up to and including a day."""
     history = history.choosing(choice)
     return history if as_of is None else history.until(end_of(as_of))
 
 
-def table_of(histories: Sequence[History], choice: Choice, as_of: When | None) -> list[Standing]:
+def table_of(
+    histories: Sequence[History], choice: ModelSelection, as_of: When | None
+) -> list[Standing]:
     table: list[Standing] = []
     for whole in histories:
         streamed, all_at_once = split_choice(choice, whole)
@@ -73,7 +75,9 @@ def table_of(histories: Sequence[History], choice: Choice, as_of: When | None) -
     return table
 
 
-def changes_of(histories: Sequence[History], choice: Choice, as_of: When | None) -> "pl.DataFrame":
+def changes_of(
+    histories: Sequence[History], choice: ModelSelection, as_of: When | None
+) -> "pl.DataFrame":
     """With several pools, a last column says which."""
     import polars as pl
 
@@ -105,7 +109,7 @@ def _changes(history: History) -> "pl.DataFrame":
 
     import polars as pl
 
-    from stream.analysis.changes import change_columns
+    from stream.analysis.leaderboard.changes import change_columns
 
     count, models = len(history.matches), list(history.settings)
     with ThreadPoolExecutor() as threads:

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import msgspec
 
+from stream.codec.batch import read_batch
 from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError
 from stream.events.inputs import DEFAULT_POOL, Alias, PoolSettings
-from stream.ledger.batch import read_batch
+from stream.files.options import checked_name
 from stream.ledger.ledger import Ledger
 from stream.ledger.rehearsal import Rehearsal
 from stream.ledger.view import PoolView, pool_names
 from stream.library.sources import choose
 from stream.library.writers import Target, looking, writing
-from stream.models.settings import Choice, Layer, Settings, as_layer, default_settings
-from stream.readers.reading import checked_name
-from stream.runtime.connect import DEFAULT_LOG, DEFAULT_PREFIX
+from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
+from stream.models.settings import ModelSelection, Overrides, Settings, as_layer, default_settings
 
 
 def alias(
@@ -54,7 +54,7 @@ def settings(
     pool: str | None = None,
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
-    settings: Layer | Choice | None = None,
+    settings: Overrides | ModelSelection | None = None,
     prefix: str = DEFAULT_PREFIX,
 ) -> PoolSettings:
     """Lay a choice over a pool's settings and publish the result, which restates the pool.
@@ -64,10 +64,12 @@ def settings(
     choice = choice_in(model, preset, settings)
     choice.over(default_settings())
     with (
-        looking(log, prefix) if choice == Choice() else writing(log, prefix, create=True) as writer
+        looking(log, prefix)
+        if choice == ModelSelection()
+        else writing(log, prefix, create=True) as writer
     ):
         name = _the_pool(writer.ledger, pool)
-        if pool and choice == Choice():
+        if pool and choice == ModelSelection():
             PoolView(writer.ledger, name)
         if event := settings_event(writer.ledger, name, choice):
             record = msgspec.json.encode(event)
@@ -80,12 +82,14 @@ def settings(
 
 
 def choice_in(
-    model: str | Sequence[str] | None, preset: str | None, settings: Layer | Choice | None
-) -> Choice:
-    return settings if isinstance(settings, Choice) else choose(model, preset, settings)
+    model: str | Sequence[str] | None,
+    preset: str | None,
+    settings: Overrides | ModelSelection | None,
+) -> ModelSelection:
+    return settings if isinstance(settings, ModelSelection) else choose(model, preset, settings)
 
 
-def settings_event(ledger: Ledger, pool: str, choice: Choice) -> PoolSettings | None:
+def settings_event(ledger: Ledger, pool: str, choice: ModelSelection) -> PoolSettings | None:
     """None if the choice changes nothing."""
     held, revision = _held_settings(ledger, pool)
     if (chosen := choice.over(held)) == held:
@@ -95,7 +99,7 @@ def settings_event(ledger: Ledger, pool: str, choice: Choice) -> PoolSettings | 
 
 
 def _held_settings(ledger: Ledger, pool: str) -> tuple[Settings, int | None]:
-    if pool not in ledger.archive.pool_numbers:
+    if pool not in ledger.store.pool_numbers:
         return default_settings(), None
     view = PoolView(ledger, pool)
     return view.settings, view.settings_revision

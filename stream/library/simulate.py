@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from stream.analysis import simulate as analysis
-from stream.analysis.brackets import BYE
-from stream.analysis.league import league_plan
-from stream.analysis.plans import Scoring
-from stream.analysis.seeding import into_bracket, seeds
-from stream.analysis.simulate import DEFAULT_RUNS, Progress, Simulation
-from stream.analysis.tournament import check_tournament, tournament_plan
+from stream.analysis.leaderboard.seeding import into_bracket, seeds
+from stream.analysis.simulation import simulate as analysis
+from stream.analysis.simulation.brackets import BYE
+from stream.analysis.simulation.league import league_plan
+from stream.analysis.simulation.simulate import DEFAULT_RUNS, Progress, Simulation
+from stream.analysis.simulation.spec import Scoring
+from stream.analysis.simulation.tournament import check_tournament, tournament_plan
 from stream.errors import RatingsError
 from stream.library.dates import When, end_of, time_of
 from stream.library.sources import Results, choose, load, only_one
-from stream.models.settings import Layer
+from stream.models.settings import Overrides
 
 
 def simulate(
@@ -38,7 +38,7 @@ def simulate(
     pool: str | None = None,
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
-    settings: Layer | None = None,
+    settings: Overrides | None = None,
     as_of: When | None = None,
     **reading: Any,
 ) -> Simulation:

@@ -6,7 +6,7 @@ import msgspec
 
 from stream.events.outputs import RatingChanged
 from stream.ledger.outbox import CHANGES
-from stream.runtime.log import Cursor, Log
+from stream.log.contract import Cursor, Log
 
 Ratings = dict[str, dict[str, float]]
 """By model, then by team."""

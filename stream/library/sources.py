@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError
+from stream.files.options import ReadOptions, checked_name
 from stream.ledger.history import History
-from stream.models.settings import Choice, Layer
-from stream.readers.reading import Reading, checked_name
-from stream.runtime.log import Log
+from stream.log.contract import Log
+from stream.models.settings import ModelSelection, Overrides
 
 Results: TypeAlias = Any
 """A path, a URL, an open file or a data frame, or several; an open log; or a History."""
@@ -19,12 +19,12 @@ def load(results: Results, *, pool: str | None = None, **reading: Any) -> list[H
     `reading` says how to read files and frames: `columns`, `date_order`, `encoding`, `sheet`,
     `source` and `skip_invalid`.
     """
-    options = Reading(**reading)
+    options = ReadOptions(**reading)
     pool = None if pool is None else checked_name("pool", pool)
     if isinstance(results, History):
         return [results]
     if isinstance(results, Log):
-        from stream.runtime.follower import Follower
+        from stream.workers.follower import Follower
 
         follower = Follower(results)
         follower.catch_up()
@@ -36,15 +36,15 @@ def load(results: Results, *, pool: str | None = None, **reading: Any) -> list[H
     return chosen
 
 
-def _read(files: Results, pool: str | None, reading: Reading) -> list[History]:
+def _read(files: Results, pool: str | None, reading: ReadOptions) -> list[History]:
     # A log needs no polars, and a table needs no ledger: each is slow to import.
-    from stream.readers.contents import contents_of
-    from stream.readers.histories import histories_of
-    from stream.readers.lookalikes import lookalike_warnings
+    from stream.files.contents import contents_of
+    from stream.files.histories import histories_of
+    from stream.files.lookalikes import lookalike_warnings
 
     contents = contents_of(files, pool, reading)
     if contents.events:
-        from stream.readers.streams import fold
+        from stream.files.event_files import fold
 
         histories = fold(contents, pool, reading)
     else:
@@ -65,7 +65,9 @@ def only_one(histories: Sequence[History]) -> History:
     return histories[0]
 
 
-def choose(model: str | Sequence[str] | None, preset: str | None, settings: Layer | None) -> Choice:
+def choose(
+    model: str | Sequence[str] | None, preset: str | None, settings: Overrides | None
+) -> ModelSelection:
     """The library's `model`, `preset` and `settings` arguments."""
     models = (model,) if isinstance(model, str) else tuple(model or ())
-    return Choice(models, preset, (settings,) if settings else ())
+    return ModelSelection(models, preset, (settings,) if settings else ())

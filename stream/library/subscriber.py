@@ -12,7 +12,7 @@ from stream.events.outputs import Forecast, RatingChanged
 
 if TYPE_CHECKING:
     from stream.library.snapshot import Ratings
-    from stream.runtime.log import Log
+    from stream.log.contract import Log
 
 _decode = msgspec.json.Decoder(RatingChanged | Forecast).decode
 

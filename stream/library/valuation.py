@@ -17,11 +17,11 @@ from stream.library.dates import When, window
 from stream.library.plots import plot_format
 from stream.library.sources import Results, load, only_one
 from stream.library.valuation_plot import plot_values
-from stream.models.settings import Layer
-from stream.runtime.log import Log
-from stream.runtime.valuations import answer_in_time
+from stream.log.contract import Log
+from stream.models.settings import Overrides
 from stream.valuation.answer import check_request
-from stream.valuation.games import function_game
+from stream.valuation.games.definitions import function_game
+from stream.workers.valuations import answer_in_time
 
 Progress: TypeAlias = Callable[[float], None]
 GameSource: TypeAlias = str | Path | Mapping[str, Any] | Callable[[frozenset[Any]], float]
@@ -38,7 +38,7 @@ def value(
     pool: str | None = None,
     model: str | None = None,
     preset: str | None = None,
-    settings: Layer | None = None,
+    settings: Overrides | None = None,
     top: int | None = None,
     method: Method = "shapley",
     alpha: float | None = None,
@@ -110,7 +110,7 @@ def _answer(
 
     check_request(request)
     if isinstance(results, Log) and hasattr(results, "cluster"):  # Kafka, which is slow to import.
-        from stream.runtime.kafka.valuation_client import ask_worker
+        from stream.log.kafka.valuation_client import ask_worker
 
         return ask_worker(results, request, progress)  # type: ignore[arg-type]
     if request.game is not None or results is None:

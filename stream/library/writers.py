@@ -6,9 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
-from stream.runtime.connect import open_log
-from stream.runtime.follower import Follower, writer_for
-from stream.runtime.log import Log
+from stream.log.connect import open_log
+from stream.log.contract import Log
+from stream.workers.follower import Follower, writer_for
 
 Target: TypeAlias = str | PathLike[str] | Log | Follower
 """A SQLite path or `kafka://HOST:PORT`, an open log, or a follower that is already up to date."""

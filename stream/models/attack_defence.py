@@ -9,10 +9,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from stream.compiled import Record, inline
-from stream.events.columns import MISSING
+from stream.accel.compiled import Record, inline
+from stream.columns.matches import MISSING
+from stream.models.contract import Model
 from stream.models.maths import clip, shrinkage
-from stream.models.model import Model
 from stream.models.poisson import POISSON, PoissonSettings, learn_scoring, start_scoring
 from stream.models.scorelines import MAX_LOG_RATE, three_way
 

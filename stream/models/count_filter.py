@@ -6,7 +6,7 @@ total. Each has a variance, and covariances between teams are left out.
 
 import math
 
-from stream.compiled import Record, inline
+from stream.accel.compiled import Record, inline
 from stream.models.maths import clip
 from stream.models.scorelines import MAX_LOG_RATE
 

@@ -7,9 +7,11 @@ arrive and never touches the ratings.
 import math
 from typing import get_args
 
-from stream.compiled import Record, inline
-from stream.events.columns import DRAW, HOME, MISSING, UNPLAYED
+from stream.accel.branches import anywhere, where
+from stream.accel.compiled import Record, inline
+from stream.columns.matches import DRAW, HOME, MISSING, UNPLAYED
 from stream.events.times import YEAR
+from stream.models.contract import Model
 from stream.models.elo_settings import (
     EloSettings,
     MarginOutcome,
@@ -18,7 +20,6 @@ from stream.models.elo_settings import (
     start_teams,
 )
 from stream.models.maths import (
-    anywhere,
     clip,
     ordered_logit,
     ordered_logit_errors,
@@ -26,9 +27,7 @@ from stream.models.maths import (
     sigmoid,
     softplus,
     stepped_log_width,
-    where,
 )
-from stream.models.model import Model
 
 LN_10 = math.log(10.0)
 _, MULTIPLICATIVE, WORLD_FOOTBALL, NFL = range(len(get_args(MarginStep)))

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from stream.compiled import Array
-from stream.models.model import ModelSettings, Names
+from stream.accel.compiled import Array
+from stream.models.contract import ModelSettings, Names
 from stream.models.patterns import by_pattern
 
 Rating = Annotated[float, Meta(ge=-1e6, le=1e6)]

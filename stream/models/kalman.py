@@ -7,9 +7,10 @@ logit has clearly done better, as in sports without draws, they come from that.
 
 import math
 
-from stream.compiled import Record, inline
-from stream.events.columns import MISSING, UNPLAYED
+from stream.accel.compiled import Record, inline
+from stream.columns.matches import MISSING, UNPLAYED
 from stream.events.times import DAY, YEAR
+from stream.models.contract import SMALLEST_PROBABILITY, Model
 from stream.models.count_filter import (
     FOOTBALL_TOTAL,
     LEVEL,
@@ -24,7 +25,6 @@ from stream.models.count_filter import (
 )
 from stream.models.kalman_settings import TUNED, KalmanSettings, look_up_terms
 from stream.models.maths import clip, ordered_logit, ordered_logit_errors, stepped_log_width
-from stream.models.model import SMALLEST_PROBABILITY, Model
 from stream.models.scorelines import dixon_coles, three_way
 
 COUNTS = ("goals", "shots", "on_target")

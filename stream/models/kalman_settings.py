@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from stream.compiled import Array
-from stream.models.model import ModelSettings, Names
+from stream.accel.compiled import Array
+from stream.models.contract import ModelSettings, Names
 from stream.models.patterns import by_pattern
 
 Variance = Annotated[float, Meta(ge=0, le=10)]

@@ -8,10 +8,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from stream.compiled import Record, inline
-from stream.events.columns import UNPLAYED
+from stream.accel.compiled import Record, inline
+from stream.columns.matches import UNPLAYED
+from stream.models.contract import Model, ModelSettings
 from stream.models.maths import ordered_logit, ordered_logit_errors, shrinkage, stepped_log_width
-from stream.models.model import Model, ModelSettings
 
 
 class OrdinalSettings(ModelSettings, frozen=True, kw_only=True):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from stream.compiled import Array
+from stream.accel.compiled import Array
 
 
 def by_pattern(values: dict[str, float], names: Iterable[str], otherwise: float) -> Array:

@@ -10,10 +10,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from stream.compiled import Record, inline
-from stream.events.columns import MISSING
-from stream.models.maths import anywhere, clip, count_loss, shrinkage, where
-from stream.models.model import Model, ModelSettings
+from stream.accel.branches import anywhere, where
+from stream.accel.compiled import Record, inline
+from stream.columns.matches import MISSING
+from stream.models.contract import Model, ModelSettings
+from stream.models.maths import clip, count_loss, shrinkage
 from stream.models.scorelines import MAX_LOG_RATE, three_way
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from stream.compiled import inline
+from stream.accel.compiled import inline
 
 MAX_LOG_RATE = 12.0  # e^12 is above the largest score allowed.
 _LARGEST_EXACT_TOTAL = 600.0  # The unnormalised sums below reach e^total.

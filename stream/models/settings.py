@@ -8,10 +8,10 @@ import msgspec
 
 from stream.errors import RatingsError, UnknownNameError
 from stream.events.inputs import clean_name
-from stream.models.catalogue import DEFAULT_MODELS, MODELS
 from stream.models.presets import PRESETS
+from stream.models.registry import DEFAULT_MODELS, MODELS
 
-Layer: TypeAlias = Mapping[str, Mapping[str, Any]]
+Overrides: TypeAlias = Mapping[str, Mapping[str, Any]]
 """Settings as users write them: by model, then by name."""
 Settings: TypeAlias = dict[str, Any]
 """The checked settings struct of each chosen model."""
@@ -20,7 +20,7 @@ BRADLEY_TERRY = "bradley-terry"
 """The one model that is a query over a history, and is not streamed."""
 
 
-def check_settings(models: Layer) -> Settings:
+def check_settings(models: Overrides) -> Settings:
     if not models:
         raise RatingsError('The settings name no model. Give one, as in {"elo": {}}.')
     for name in models:
@@ -77,7 +77,7 @@ def as_layer(settings: Settings) -> dict[str, dict[str, Any]]:
 
 
 @dataclass(frozen=True)
-class Choice:
+class ModelSelection:
     """What a user asked for, to be laid over a pool's own settings.
 
     A preset replaces the pool's settings, and each layer then changes what it names. The models
@@ -86,7 +86,7 @@ class Choice:
 
     models: tuple[str, ...] = ()
     preset: str | None = None
-    layers: tuple[Layer, ...] = ()
+    layers: tuple[Overrides, ...] = ()
 
     def over(self, settings: Settings) -> Settings:
         if self.preset is not None and self.preset not in PRESETS:
@@ -97,7 +97,7 @@ class Choice:
         return {name: checked[name] for name in checked if name in (self.models or checked)}
 
 
-def merged(layers: Iterable[Layer]) -> Layer:
+def merged(layers: Iterable[Overrides]) -> Overrides:
     together: dict[str, dict[str, Any]] = {}
     for layer in layers:
         for model, values in layer.items():

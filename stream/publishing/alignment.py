@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from stream.ledger.entries import VOID
+from stream.columns.entries import VOID
+from stream.files.records import CONTENT
 from stream.publishing.versions import MATCH
-from stream.readers.records import CONTENT
 
 _RUN = 12
 """This many equal rows show that two versions of a file are back in step."""

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from stream.events.columns import UNPLAYED
-from stream.ledger.entries import FIXTURE, RESULT, VOID
+from stream.columns.entries import FIXTURE, RESULT, VOID
+from stream.columns.matches import UNPLAYED
+from stream.files.checks import MOST_LISTED
+from stream.files.merge import Listing, describe
+from stream.files.records import CONTENT, ENDING, SIDES, encode, frame_of
 from stream.ledger.ledger import Ledger
 from stream.publishing.alignment import with_lasting_ids
 from stream.publishing.placing import placed
 from stream.publishing.verdicts import CONFLICTS, verdicts_of
 from stream.publishing.versions import MATCH, effective, mark
-from stream.readers.checks import MOST_LISTED
-from stream.readers.listing import Listing, describe
-from stream.readers.records import CONTENT, ENDING, SIDES, encode, frame_of
 
 _SENT = ("new", "fixtures", "corrected", "reordered", "unplayed")
 
@@ -52,7 +52,7 @@ def changes_for(
 
     before = rows.select(MATCH).join(last, MATCH, "left", maintain_order="left")
     live = before.select(pl.when(pl.col("kind") != VOID).then(pl.all()).name.keep())
-    rows = _beside(placed(rows, live, ledger.archive), ledger, last=before.drop(MATCH))
+    rows = _beside(placed(rows, live, ledger.store), ledger, last=before.drop(MATCH))
     rows = verdicts_of(rows.with_row_index("at"), ledger, named=bool(source), replace=replace)
     verdict = pl.col("verdict")
 
@@ -103,8 +103,8 @@ def _edited(*names: str) -> pl.Expr:
 
 def _beside(rows: pl.DataFrame, ledger: Ledger, **others: pl.DataFrame) -> pl.DataFrame:
     """Adds the ledger's `held_` result or void and its `fixture_`, and their `top` revision."""
-    others["held"] = effective(ledger.archive, rows, fixtures=False)
-    others["fixture"] = effective(ledger.archive, rows, fixtures=True)
+    others["held"] = effective(ledger.store, rows, fixtures=False)
+    others["fixture"] = effective(ledger.store, rows, fixtures=True)
     for prefix, frame in others.items():
         rows = rows.hstack(frame.select(pl.all().name.prefix(f"{prefix}_")))
     return rows.with_columns(top=pl.max_horizontal("held_revision", "fixture_revision", -1))

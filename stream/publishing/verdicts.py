@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from stream.events.columns import MISSING, UNPLAYED
-from stream.ledger.entries import FIXTURE, RESULT, VOID
+from stream.columns.entries import FIXTURE, RESULT, VOID
+from stream.columns.matches import MISSING, UNPLAYED
+from stream.files.records import CONTENT, SIDES
 from stream.ledger.ledger import Ledger
-from stream.readers.records import CONTENT, SIDES
 
 _BY_HAND = "To overrule that, use `ratings correct`."
 CONFLICTS = {
@@ -91,12 +91,12 @@ def verdicts_of(rows: pl.DataFrame, ledger: Ledger, *, named: bool, replace: boo
 
 
 def _plays_itself(ledger: Ledger) -> pl.Expr:
-    archive = ledger.archive
+    store = ledger.store
     final_names = {
-        f"{archive.pool_list[pool]}\n{archive.teams[team]}": archive.teams[archive.counts_as[team]]
+        f"{store.pool_list[pool]}\n{store.teams[team]}": store.teams[store.counts_as[team]]
         for pool, aliases in ledger.rules.aliases.items()
-        for team in archive.teams_of[pool]
-        if archive.teams[team] in aliases
+        for team in store.teams_of[pool]
+        if store.teams[team] in aliases
     }
     if not final_names:
         return pl.lit(False)

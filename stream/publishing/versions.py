@@ -7,15 +7,15 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from stream.compiled import Array
-from stream.ledger.archive import Archive
-from stream.ledger.arrays import concatenate_records
-from stream.ledger.batch import read_batch
-from stream.ledger.entries import EMPTY, RESULT
-from stream.ledger.interner import ABSENT
-from stream.ledger.texts import Texts
-from stream.readers.records import SIDES, content_of
-from stream.runtime.log import Log
+from stream.accel.compiled import Array
+from stream.codec.batch import read_batch
+from stream.columns.arrays import concatenate_records
+from stream.columns.entries import EMPTY, RESULT
+from stream.columns.interner import ABSENT
+from stream.columns.strings import StringColumn
+from stream.files.records import SIDES, content_of
+from stream.ledger.store import MatchStore
+from stream.log.contract import Log
 
 MATCH = ("pool", "match_id")
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
@@ -100,18 +100,20 @@ def _versions(matches: Array, entries: Array, teams: pl.Series, labels: pl.Serie
     return content_of(named, teams, labels).with_columns(**counters)
 
 
-def effective(archive: Archive, wanted: pl.DataFrame, *, fixtures: bool) -> pl.DataFrame:
+def effective(store: MatchStore, wanted: pl.DataFrame, *, fixtures: bool) -> pl.DataFrame:
     """For each wanted match, its result or void, or else its fixture. Nulls if there is none."""
-    pools = wanted["pool"].replace_strict(archive.pool_numbers, default=-1, return_dtype=pl.Int32)
+    pools = wanted["pool"].replace_strict(store.pool_numbers, default=-1, return_dtype=pl.Int32)
     rows = np.full(len(wanted), ABSENT)
     if len(known := np.flatnonzero(pools.to_numpy() >= 0)):
-        ids = Texts.split(f"{wanted['match_id'].gather(known).str.join(chr(10)).item()}\n".encode())
-        rows[known] = archive.ids.find(ids, 2 * pools.to_numpy()[known] + fixtures)
+        ids = StringColumn.split(
+            f"{wanted['match_id'].gather(known).str.join(chr(10)).item()}\n".encode()
+        )
+        rows[known] = store.ids.find(ids, 2 * pools.to_numpy()[known] + fixtures)
     found = np.flatnonzero(rows != ABSENT)
-    found = found[archive.entries["kind"][rows[found]] != EMPTY]
-    teams, labels = (pl.Series([*names, ""]) for names in (archive.teams, archive.labels))
+    found = found[store.entries["kind"][rows[found]] != EMPTY]
+    teams, labels = (pl.Series([*names, ""]) for names in (store.teams, store.labels))
     held = _versions(
-        archive.matches.take(rows[found]), archive.entries.take(rows[found]), teams, labels
+        store.matches.take(rows[found]), store.entries.take(rows[found]), teams, labels
     )
     if not len(found):
         return held.clear(len(wanted))
@@ -119,9 +121,9 @@ def effective(archive: Archive, wanted: pl.DataFrame, *, fixtures: bool) -> pl.D
     return held.select(pl.all().gather(places.scatter(found, np.arange(len(found)))))
 
 
-def pool_end(archive: Archive, pool: str) -> tuple[int | None, int]:
+def pool_end(store: MatchStore, pool: str) -> tuple[int | None, int]:
     """The time of a pool's last result, and the highest sequence in it."""
-    entries = archive.entries[: archive.ids.count]
-    own = (entries["pool"] == archive.pool_numbers.get(pool, -1)) & (entries["kind"] != EMPTY)
-    times = archive.matches["played_at"][: len(own)][own & (entries["kind"] == RESULT)]
+    entries = store.entries[: store.ids.count]
+    own = (entries["pool"] == store.pool_numbers.get(pool, -1)) & (entries["kind"] != EMPTY)
+    times = store.matches["played_at"][: len(own)][own & (entries["kind"] == RESULT)]
     return int(times.max()) if len(times) else None, int(entries["sequence"][own].max(initial=0))

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from stream.compiled import Array
+from stream.accel.compiled import Array
 from stream.errors import RatingsError
 from stream.events.inputs import clean_name
 from stream.events.valuations import GameSpec, PlayerValue, Valuation, ValuationRequest
 from stream.ledger.history import History
-from stream.valuation.airport import airport
+from stream.valuation.data.match_data import Valued, value_results
+from stream.valuation.deadline import Watch
 from stream.valuation.estimates import relative_error
-from stream.valuation.games import Game, checked_players, table_game
-from stream.valuation.match_data import Valued, value_results
+from stream.valuation.games.airport import airport
+from stream.valuation.games.definitions import Game, checked_players, table_game
 from stream.valuation.plan import method_of, solve
-from stream.valuation.watch import Watch
 
 
 def answer(

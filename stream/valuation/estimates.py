@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from stream.compiled import Array
+from stream.accel.compiled import Array
 from stream.events.valuations import Core
-from stream.valuation.watch import OutOfTime, Watch
+from stream.valuation.deadline import OutOfTime, Watch
 
 FEWEST_ROUNDS = 4  # Fewer can agree by chance, which makes their intervals too narrow.
 _FEWEST_ROUNDS_FOR_PRECISION = 16

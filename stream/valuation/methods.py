@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stream.compiled import Array
+from stream.accel.compiled import Array
 
 
 @dataclass(frozen=True)

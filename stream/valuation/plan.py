@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from stream.errors import RatingsError
 from stream.events.valuations import DEFAULT_TIME_LIMIT_S, MAX_TIME_LIMIT_S, ValuationRequest
+from stream.valuation.deadline import OutOfTime, Watch
 from stream.valuation.estimates import Estimate, Target
-from stream.valuation.exact import enumerated, leave_one_out
-from stream.valuation.games import MAX_ENUMERATED, MAX_PLAYERS, Game
+from stream.valuation.games.definitions import MAX_ENUMERATED, MAX_PLAYERS, Game
+from stream.valuation.games.exact import enumerated, leave_one_out
 from stream.valuation.methods import BANZHAF, LEAVE_ONE_OUT, SHAPLEY, Semivalue
 from stream.valuation.sampling import FEWEST_SAMPLES_A_PLAYER, sampled
-from stream.valuation.watch import OutOfTime, Watch
 
 DEFAULT_PRECISION, DEFAULT_MATCH_PRECISION = 0.01, 0.05
 DEFAULT_ALPHA, DEFAULT_BETA = 4.0, 1.0

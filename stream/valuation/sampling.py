@@ -11,11 +11,11 @@ from itertools import count
 
 import numpy as np
 
-from stream.compiled import Array
+from stream.accel.compiled import Array
+from stream.valuation.deadline import Watch
 from stream.valuation.estimates import FEWEST_ROUNDS, Estimate, Target, average
-from stream.valuation.games import Game
+from stream.valuation.games.definitions import Game
 from stream.valuation.methods import Semivalue
-from stream.valuation.watch import Watch
 
 MOST_WITH_SIZES = 200
 

@@ -19,8 +19,8 @@ import msgspec
 
 from stream.errors import LogUnavailableError, RatingsError
 from stream.ledger.outbox import CHANGES, FORECASTS, REJECTED
-from stream.runtime.log import Cursor, Log, Output
-from stream.runtime.sqlite import SqliteLog
+from stream.log.contract import Cursor, Log, Output
+from stream.log.sqlite import SqliteLog
 from stream.web.problems import Refusal
 
 TOPICS = (CHANGES, FORECASTS, REJECTED)

@@ -5,9 +5,9 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct, field
 
-from stream.analysis.plans import MAX_TEAMS
-from stream.analysis.simulate import DEFAULT_RUNS, Simulation
-from stream.analysis.tournament import Tournament
+from stream.analysis.simulation.simulate import DEFAULT_RUNS, Simulation
+from stream.analysis.simulation.spec import MAX_TEAMS
+from stream.analysis.simulation.tournament import Tournament
 from stream.events.inputs import Name, Time
 from stream.events.limits import MAX_COUNTER
 from stream.events.valuations import ValuationRequest

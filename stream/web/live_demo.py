@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from stream.demo import POOL, League, made_up_league
 from stream.events.inputs import InputEvent, PoolSettings, Result
-from stream.runtime.follower import Follower
 from stream.web.posting import post_events
 from stream.web.problems import Refusal
+from stream.workers.follower import Follower
 
 PACE_S = 6.0
 _MODELS = ("elo", "poisson", "kalman")

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import msgspec
 
-from stream.ledger.batch import read_batch
+from stream.codec.batch import read_batch
 from stream.ledger.clashes import clashes
-from stream.runtime.follower import EmbeddedRater, Follower
 from stream.web import limits
 from stream.web.problems import Reason, Refusal
+from stream.workers.follower import EmbeddedRater, Follower
 
 _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 

@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec import Struct
 
-from stream.compiled import Array
-from stream.events.columns import OUTCOMES
+from stream.accel.compiled import Array
+from stream.columns.matches import OUTCOMES
 from stream.events.times import format_time
 from stream.ledger.history import History
 

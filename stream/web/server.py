@@ -10,13 +10,13 @@ from collections.abc import Callable
 import uvicorn
 
 from stream.errors import RatingsError
-from stream.runtime import metrics
-from stream.runtime.follower import EmbeddedRater, Follower
-from stream.runtime.warm_up import warm_up
 from stream.web.app import build_app
 from stream.web.guard import Access
 from stream.web.limits import MAX_STREAMS
 from stream.web.service import Service
+from stream.workers import metrics
+from stream.workers.follower import EmbeddedRater, Follower
+from stream.workers.warm_up import warm_up
 
 _GRACE_S = 2
 

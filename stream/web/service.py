@@ -17,11 +17,11 @@ from stream.errors import RatingsError
 from stream.events.inputs import DEFAULT_POOL, clean_name
 from stream.ledger.history import History
 from stream.ledger.view import PoolView
-from stream.runtime.follower import Follower
 from stream.web import limits
 from stream.web.feed import Feed
 from stream.web.jobs import Jobs
 from stream.web.problems import Refusal
+from stream.workers.follower import Follower
 
 T = TypeVar("T")
 

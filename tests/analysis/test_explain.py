@@ -10,7 +10,7 @@ from pytest import approx
 
 import stream
 from stream.errors import RatingsError
-from stream.models.catalogue import MODELS
+from stream.models.registry import MODELS
 from tests.support.histories import played, season
 
 

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import stream
-from stream.analysis.dice import alias_tables, draw_score, look_up_score
-from stream.analysis.league import league_plan
-from stream.analysis.plans import TIE_BREAKS, Scoring
-from stream.analysis.predict import new_fixtures
-from stream.analysis.scorelines import CHANCES, WIDEST, grid_of
-from stream.analysis.tables import COLUMNS, RESULT, count_results, rank
+from stream.analysis.forecast.predict import new_fixtures
+from stream.analysis.forecast.scorelines import CHANCES, WIDEST, grid_of
+from stream.analysis.simulation.league import league_plan
+from stream.analysis.simulation.sampling import alias_tables, draw_score, look_up_score
+from stream.analysis.simulation.spec import TIE_BREAKS, Scoring
+from stream.analysis.simulation.tables import COLUMNS, RESULT, count_results, rank
 from stream.errors import RatingsError
 from stream.events.times import parse_times
 from stream.library.sources import load

@@ -10,11 +10,11 @@ from pytest import approx
 from scipy.stats import poisson
 
 import stream
-from stream.analysis.predict import predict, predict_each, states_of
-from stream.analysis.scorelines import CHANCES, grid_of
+from stream.analysis.forecast.predict import predict, predict_each, states_of
+from stream.analysis.forecast.scorelines import CHANCES, grid_of
 from stream.errors import RatingsError, RatingsWarning
 from stream.events.outputs import Forecast
-from stream.models.catalogue import MODELS
+from stream.models.registry import MODELS
 from tests.support.events import Run, fixture, result, settings
 from tests.support.histories import season
 

@@ -9,7 +9,7 @@ from pytest import approx
 import stream
 from stream.errors import RatingsError
 from stream.library.dates import window
-from stream.models.catalogue import MODELS
+from stream.models.registry import MODELS
 from tests.support.histories import season
 
 COLUMNS = [

@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from stream import open_log
-from stream.runtime import metrics
+from stream.workers import metrics
 from tests.support.events import result
 from tests.support.logs import settle
 from tests.support.processes import RATINGS, ROOT, Broker, free_ports, ratings, wait_until

@@ -18,7 +18,7 @@ from confluent_kafka.admin import AdminClient
 
 from stream import open_log
 from stream.errors import LogUnavailableError
-from stream.runtime.kafka.faust_internals import SESSION_TIMEOUT_S
+from stream.workers.kafka.faust_internals import SESSION_TIMEOUT_S
 from tests.faults.checker import faults_in, read_run
 from tests.faults.feed import LiveFeed
 from tests.faults.sabotaged_worker import COMMIT_STEPS

@@ -8,7 +8,7 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.producer.transaction_manager import TransactionManager
 
 from stream.cli.main import main
-from stream.runtime.kafka.transactions import Transactor
+from stream.log.kafka.transactions import TransactionalProducer
 
 # For each step of the commit: the producer's method, and whether to die before or after it.
 COMMIT_STEPS = {
@@ -43,7 +43,7 @@ def die_at(method, when):
 
 def take_out_the_transaction():
     """Outputs become visible before the checkpoint does, and the worker dies between the two."""
-    commit, calls = Transactor.commit, iter(range(_CALLS_TO_LIVE))
+    commit, calls = TransactionalProducer.commit, iter(range(_CALLS_TO_LIVE))
 
     async def piecemeal(self, outputs, *checkpoint):
         await commit(self, outputs)
@@ -51,7 +51,7 @@ def take_out_the_transaction():
             die()
         await commit(self, {}, *checkpoint)
 
-    Transactor.commit = piecemeal
+    TransactionalProducer.commit = piecemeal
 
 
 def lose_markers(topics, finish):
@@ -59,7 +59,7 @@ def lose_markers(topics, finish):
 
     The broker marks only the partitions that it was told of, and must be set not to check that.
     """
-    add, commit = TransactionManager.maybe_add_partition_to_txn, Transactor.commit
+    add, commit = TransactionManager.maybe_add_partition_to_txn, TransactionalProducer.commit
 
     def add_some(self, place):
         if place.topic.rpartition(".")[2] not in topics:
@@ -72,7 +72,7 @@ def lose_markers(topics, finish):
         await commit(self, outputs, *checkpoint[:-1], checkpoint[-1] if finish else lambda _: die())
         return die()
 
-    Transactor.commit = hang
+    TransactionalProducer.commit = hang
 
 
 def break_a_pool():

@@ -9,7 +9,7 @@ import time
 import msgspec
 
 from stream import open_log
-from stream.runtime.follower import writer_for
+from stream.workers.follower import writer_for
 from tests.faults.checker import faults_in
 from tests.faults.feed import untidy_records
 from tests.support.processes import ROOT
@@ -19,7 +19,7 @@ BATCH = 50
 WRITER = f"""
 import itertools, sys
 from stream import RatingsError, open_log
-from stream.runtime.follower import writer_for
+from stream.workers.follower import writer_for
 from tests.faults.feed import untidy_records
 
 path, pools, first, end = sys.argv[1], tuple(sys.argv[2]), *map(int, sys.argv[3:])

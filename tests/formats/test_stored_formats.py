@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from stream import open_log, verify
-from stream.runtime.follower import writer_for
-from stream.runtime.kafka.wire import records_of
+from stream.log.kafka.wire import records_of
+from stream.workers.follower import writer_for
 from tests.support.events import encoded, result
 from tests.support.logs import read_outputs, settle
 from tests.support.processes import Worker

@@ -9,8 +9,8 @@ from aiokafka.record.util import calc_crc32c
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stream.runtime.kafka.fetches import unpack
-from stream.runtime.kafka.wire import CONTROL
+from stream.log.kafka.fetches import unpack
+from stream.log.kafka.wire import CONTROL
 
 
 def checksummed(batch):

@@ -7,8 +7,8 @@ import pytest
 from confluent_kafka import Producer
 
 from stream import RatingsError, open_log
-from stream.runtime.follower import Follower
-from stream.runtime.kafka.transactions import Transactor
+from stream.log.kafka.transactions import TransactionalProducer
+from stream.workers.follower import Follower
 from tests.faults.checker import faults_in, read_run
 from tests.faults.feed import untidy_records
 from tests.support.events import encoded, result
@@ -72,8 +72,8 @@ def test_aborted_and_unusable_records_are_never_rated(kafka, prefix, log, tmp_pa
         await self._producer.abort_transaction()
         raise RatingsError("cut off")
 
-    send = Transactor._send
-    monkeypatch.setattr(Transactor, "_send", send_then_fail)
+    send = TransactionalProducer._send
+    monkeypatch.setattr(TransactionalProducer, "_send", send_then_fail)
     with pytest.raises(RatingsError, match="cut off"):
         log.append(encoded([result("half", "P", "Q")]), ["default"])
 

@@ -17,13 +17,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream import open_log
-from stream.ledger.packed import Packed
-from stream.runtime.kafka import faust_internals
-from stream.runtime.kafka.aiokafka_internals import PreparedBatch
-from stream.runtime.kafka.feed import Feed
-from stream.runtime.kafka.fetches import Fetch
-from stream.runtime.kafka.transactions import Transactor
-from stream.runtime.kafka.wire import MAX_BATCH_BYTES, record_batches, records_of
+from stream.columns.packed import Packed
+from stream.log.kafka.aiokafka_internals import PreparedBatch
+from stream.log.kafka.fetches import Fetch
+from stream.log.kafka.transactions import TransactionalProducer
+from stream.log.kafka.wire import MAX_BATCH_BYTES, record_batches, records_of
+from stream.workers.kafka import faust_internals
+from stream.workers.kafka.feed import Feed
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_a_fetch_arrives_whole_from_the_offset_asked_for(kafka, prefix):
 @pytest.mark.kafka
 def test_an_abandoned_producer_leaves_no_task_running(kafka, prefix):
     async def open_and_close(cluster):
-        async with Transactor(cluster, "abandoned"):
+        async with TransactionalProducer(cluster, "abandoned"):
             pass
         await asyncio.sleep(0.1)
         return asyncio.all_tasks() - {asyncio.current_task()}

@@ -13,7 +13,7 @@ from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 from stream import RatingsError, open_log
 from stream.events.outputs import Checkpoint
 from stream.ledger.outbox import table_key
-from stream.runtime.kafka.wire import records_of
+from stream.log.kafka.wire import records_of
 from tests.faults.harness import sabotaged
 from tests.support.events import encoded, result
 from tests.support.logs import read_outputs, settle
@@ -128,7 +128,7 @@ def test_the_groups_offset_reaches_the_end_when_the_feed_goes_quiet(kafka, prefi
 
 def test_a_worker_that_stops_leaves_the_groups_offset_at_its_checkpoint(kafka, prefix, tmp_path):
     never_due = (
-        "import runpy, stream.runtime.kafka.committing as committing;"
+        "import runpy, stream.workers.kafka.committing as committing;"
         "committing.GROUP_OFFSET_EVERY_S = 3600; runpy.run_module('stream', run_name='__main__')"
     )
     with (

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
+from stream.codec.batch import read_batch
 from stream.events.outputs import OutputEvent
-from stream.ledger.batch import read_batch
 from stream.ledger.ledger import Ledger
 from stream.ledger.standings import standings_of
 from stream.ledger.view import PoolView, pool_names

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
+from stream.codec.batch import read_batch
 from stream.events import limits, times
-from stream.ledger.batch import read_batch
-from stream.models.catalogue import MODELS
+from stream.models.registry import MODELS
 from tests.support.events import Run, alias, encoded, fixture, result, settings, void
 
 GOOD = result("m", "A", "B")

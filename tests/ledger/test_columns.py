@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stream.codec.batch import joined, read_batch
+from stream.columns.matches import LABELS, SHOT_COUNTS
+from stream.columns.packed import Packed
 from stream.events import limits, times
-from stream.events.columns import LABELS, SHOT_COUNTS
 from stream.events.inputs import Fixture, Result, Void, clean_name
-from stream.ledger.batch import joined, read_batch
-from stream.ledger.packed import Packed
 from tests.support.events import alias, encoded, result, void
 
 # Around each size at which MessagePack changes form.

@@ -7,10 +7,10 @@ from pytest import approx
 from typer.testing import CliRunner
 
 import stream
-from stream.analysis.backtest import backtest
+from stream.analysis.evaluate.backtest import backtest
 from stream.cli.main import build_app
 from stream.library.dates import window
-from stream.models.model import PROBABILITIES
+from stream.models.contract import PROBABILITIES
 from stream.models.settings import check_settings
 from tests.support.histories import played, season
 

@@ -11,7 +11,7 @@ from pytest import approx
 from typer.testing import CliRunner
 
 import stream
-from stream.analysis.bradley_terry import BradleyTerrySettings, bradley_terry
+from stream.analysis.leaderboard.bradley_terry import BradleyTerrySettings, bradley_terry
 from stream.cli.main import build_app
 from tests.support.events import Run, settings
 from tests.support.histories import played, season

@@ -10,12 +10,12 @@ import msgspec
 import pytest
 from pytest import approx
 
-from stream.analysis.bradley_terry import BradleyTerrySettings
+from stream.analysis.leaderboard.bradley_terry import BradleyTerrySettings
+from stream.columns.matches import SHOT_COUNTS
 from stream.errors import RatingsError
-from stream.events.columns import SHOT_COUNTS
-from stream.models.catalogue import DEFAULT_MODELS, DEFAULTS_VERSION, MODELS
 from stream.models.presets import PRESETS
-from stream.models.settings import Choice, default_settings
+from stream.models.registry import DEFAULT_MODELS, DEFAULTS_VERSION, MODELS
+from stream.models.settings import ModelSelection, default_settings
 from tests.support.histories import played, rated
 
 PINNED = Path(__file__).with_name(f"defaults-{DEFAULTS_VERSION}.json")
@@ -69,13 +69,16 @@ def test_the_ratings_they_give_are_those_of_this_version():
 @pytest.mark.parametrize(
     ("choice", "message"),
     [
-        (Choice(("kalmann",)), 'no model "kalmann". Did you mean "kalman"'),
-        (Choice(("bradly-terry",)), 'Did you mean "bradley-terry"'),
-        (Choice(preset="internationals"), 'Did you mean "international"'),
-        (Choice(layers=({"kalman": {"drfit": 1}},)), 'Did you mean "kalman.drift"'),
-        (Choice(layers=({"kalman": {"drift": -1}},)), "kalman.drift cannot be -1"),
-        (Choice(layers=({"ordinal": {"rate": float("nan")}},)), "ordinal.rate cannot be nan"),
-        (Choice(layers=({"elo": {"margin_step": "nlf"}},)), 'Did you mean "nfl"'),
+        (ModelSelection(("kalmann",)), 'no model "kalmann". Did you mean "kalman"'),
+        (ModelSelection(("bradly-terry",)), 'Did you mean "bradley-terry"'),
+        (ModelSelection(preset="internationals"), 'Did you mean "international"'),
+        (ModelSelection(layers=({"kalman": {"drfit": 1}},)), 'Did you mean "kalman.drift"'),
+        (ModelSelection(layers=({"kalman": {"drift": -1}},)), "kalman.drift cannot be -1"),
+        (
+            ModelSelection(layers=({"ordinal": {"rate": float("nan")}},)),
+            "ordinal.rate cannot be nan",
+        ),
+        (ModelSelection(layers=({"elo": {"margin_step": "nlf"}},)), 'Did you mean "nfl"'),
     ],
 )
 def test_a_wrong_choice_is_named_with_the_nearest_right_one(choice, message):

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from msgspec import inspect
 
-from stream.analysis.bradley_terry import BradleyTerrySettings
-from stream.models.catalogue import MODELS
+from stream.analysis.leaderboard.bradley_terry import BradleyTerrySettings
 from stream.models.presets import PRESETS
+from stream.models.registry import MODELS
 
 PAGE = Path(__file__).parents[2] / "docs/models.md"
 SETTINGS = {name: model.settings for name, model in MODELS.items()}

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from msgspec import inspect
 from pytest import approx
 
-from stream.analysis.backtest import backtest
-from stream.events.columns import (
+from stream.analysis.evaluate.backtest import backtest
+from stream.columns.matches import (
     DRAW,
     HOME,
     MISSING,
@@ -23,10 +23,10 @@ from stream.events.columns import (
 from stream.events.limits import MAX_SCORE, MAX_SHOTS, MAX_WEIGHT
 from stream.events.times import DAY, EARLIEST, LATEST, parse_times
 from stream.ledger.standings import standings_of
-from stream.models.catalogue import MODELS
-from stream.models.model import PROBABILITIES
-from stream.models.passes import final_teams
+from stream.models.contract import PROBABILITIES
+from stream.models.loops import final_teams
 from stream.models.presets import PRESETS
+from stream.models.registry import MODELS
 from stream.models.settings import check_settings
 from tests.support.events import Run, fixture, result, settings, void
 from tests.support.histories import rated, season

@@ -7,9 +7,9 @@ from pytest import approx
 from typer.testing import CliRunner
 
 import stream
-from stream.analysis.fit import fit
+from stream.analysis.evaluate.fit import fit
 from stream.cli.main import build_app
-from stream.models.catalogue import MODELS
+from stream.models.registry import MODELS
 from stream.models.settings import check_settings
 from tests.support.events import Run, settings
 from tests.support.histories import season

@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 from scipy.stats import poisson
 
-from stream.analysis.backtest import backtest
-from stream.events.columns import DRAW, MISSING, SHOT_COUNTS
+from stream.analysis.evaluate.backtest import backtest
+from stream.columns.matches import DRAW, MISSING, SHOT_COUNTS
 from stream.models.settings import check_settings
 from tests.support.events import Run, result, settings
 from tests.support.histories import played, rated, season

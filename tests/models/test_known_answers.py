@@ -5,10 +5,10 @@ import csv
 import pytest
 from pytest import approx
 
-from stream.analysis.backtest import backtest
+from stream.analysis.evaluate.backtest import backtest
 from stream.library.dates import window
 from stream.library.sources import load, only_one
-from stream.models.settings import Choice
+from stream.models.settings import ModelSelection
 from tests.support.histories import rated
 
 # Where FiveThirtyEight started a season by hand: mergers, moves and revivals.
@@ -57,7 +57,7 @@ def test_the_nfl_preset_gives_fivethirtyeights_probabilities(shared, nfl):
 
 
 def test_the_lasek_preset_gives_the_papers_figures(shared):
-    found = scores(leagues(shared, "0910"), Choice(preset="lasek-2021"), *LEAGUE_TEST)
+    found = scores(leagues(shared, "0910"), ModelSelection(preset="lasek-2021"), *LEAGUE_TEST)
     del found["base-rates"]
     assert {m: (s.matches, round(s.log_loss, 4), round(s.rps, 4)) for m, s in found.items()} == {
         "poisson": (7304, 0.9708, 0.1968),
@@ -68,25 +68,25 @@ def test_the_lasek_preset_gives_the_papers_figures(shared):
 
 def test_accuracy_on_the_leagues(shared):
     histories = leagues(shared, "0506")
-    found = scores(histories, Choice(), *LEAGUE_TEST)
+    found = scores(histories, ModelSelection(), *LEAGUE_TEST)
     assert found["elo"].log_loss <= 0.9754
     assert found["poisson"].log_loss == approx(0.9741, abs=5e-5)
     assert found["base-rates"].log_loss == approx(1.065, abs=1e-3)
-    kalman = scores(histories, Choice(preset="football-league"), *LEAGUE_TEST)["kalman"]
+    kalman = scores(histories, ModelSelection(preset="football-league"), *LEAGUE_TEST)["kalman"]
     assert kalman.log_loss <= 0.9660
 
 
 def test_accuracy_on_internationals(shared):
     histories = load(shared / "data/internationals/results.csv")
-    found = scores(histories, Choice(), "2018-01-01")
+    found = scores(histories, ModelSelection(), "2018-01-01")
     assert found["elo"].matches == 8220
     assert found["elo"].log_loss <= 0.8781
     assert found["poisson"].log_loss == approx(0.8659, abs=5e-5)
-    kalman = scores(histories, Choice(preset="international"), "2018-01-01")["kalman"]
+    kalman = scores(histories, ModelSelection(preset="international"), "2018-01-01")["kalman"]
     assert kalman.log_loss <= 0.8510
 
 
 def test_accuracy_on_the_nfl(nfl):
-    assert scores([nfl], Choice(preset="nfl"), "2000-01-01")["elo"].log_loss <= 0.6645
-    found = scores([nfl], Choice(("elo", "kalman")), "2000-01-01")
+    assert scores([nfl], ModelSelection(preset="nfl"), "2000-01-01")["elo"].log_loss <= 0.6645
+    found = scores([nfl], ModelSelection(("elo", "kalman")), "2000-01-01")
     assert found["kalman"].log_loss < found["elo"].log_loss - 0.01

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import stream
 from stream import RatingsError, publish
-from stream.runtime.follower import writer_for
+from stream.workers.follower import writer_for
 from tests.support.publishing import HEADER, counts, csv, elo, table
 
 ROWS = ["2024-05-04,A,B,2,1", "2024-05-04,B,C,0,0", "2024-05-04,C,A,4,4", "2024-05-11,A,C,1,3"]

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from stream.ledger.batch import read_batch
+from stream.codec.batch import read_batch
 from stream.ledger.ledger import Ledger
 from stream.ledger.outbox import TOPICS
 from stream.ledger.view import PoolView

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from stream.events.columns import MISSING, SHOT_COUNTS, blank_matches, outcomes_of
+from stream.columns.matches import MISSING, SHOT_COUNTS, blank_matches, outcomes_of
 from stream.events.times import DAY
 from stream.ledger.history import History
-from stream.models.settings import Choice, default_settings
+from stream.models.settings import ModelSelection, default_settings
 from tests.support.events import Run, result
 
 
@@ -20,7 +20,7 @@ def played(*rows):
 
 
 def rated(history, model, preset=None, **settings):
-    choice = Choice((model,), preset, ({model: settings},))
+    choice = ModelSelection((model,), preset, ({model: settings},))
     return history.choosing(choice).rate(model, trace=True)
 
 

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 import httpx
 
-from stream.runtime.follower import writer_for
 from stream.web.guard import Access
 from stream.web.server import Server, address_of, bind
+from stream.workers.follower import writer_for
 from tests.support.processes import wait_until
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import stream
-from stream.models.settings import Choice
-from stream.valuation import match_data
-from stream.valuation.influence import influence
+from stream.models.settings import ModelSelection
+from stream.valuation.data import match_data
+from stream.valuation.data.influence import influence
 from tests.valuation.samples import by_player, from_feeds
 
 
@@ -16,7 +16,7 @@ def error(found, expected):
 
 @pytest.mark.parametrize(("model", "allowed"), [("elo", 0.02), ("poisson", 0.15)])
 def test_influence_is_what_a_rating_loses_without_each_match(model, allowed):
-    history = from_feeds(400, 1).choosing(Choice((model,)))
+    history = from_feeds(400, 1).choosing(ModelSelection((model,)))
 
     def rating(matches):
         return replace(history, matches=matches).rate(model).teams["rating"][3]
@@ -27,7 +27,7 @@ def test_influence_is_what_a_rating_loses_without_each_match(model, allowed):
 
 def test_influence_needs_a_model_with_one_rating_a_team():
     with pytest.raises(stream.RatingsError, match="more than one number"):
-        influence(from_feeds(10, 1).choosing(Choice(("kalman",))), "kalman", 0)
+        influence(from_feeds(10, 1).choosing(ModelSelection(("kalman",))), "kalman", 0)
 
 
 @pytest.mark.parametrize("method", ["shapley", "banzhaf", "beta", "loo"])

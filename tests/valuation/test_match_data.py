@@ -6,13 +6,13 @@ import pytest
 from scipy.stats import poisson
 
 import stream
-from stream.events.columns import MISSING, UNPLAYED
-from stream.models.catalogue import MODELS
-from stream.models.settings import Choice
-from stream.valuation.groups import group
-from stream.valuation.losses import new_scratch
-from stream.valuation.replays import losses_in_lanes, losses_one_by_one, switched_off
-from stream.valuation.trial import new_trial
+from stream.columns.matches import MISSING, UNPLAYED
+from stream.models.registry import MODELS
+from stream.models.settings import ModelSelection
+from stream.valuation.data.groups import group
+from stream.valuation.data.losses import new_scratch
+from stream.valuation.data.replays import losses_in_lanes, losses_one_by_one, switched_off
+from stream.valuation.data.train_test import new_trial
 from tests.valuation.samples import by_player, from_feeds, shapley_by_orders
 
 
@@ -35,7 +35,7 @@ def loss_by_replay(history, model, training, scored):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_groups_get_the_shapley_values_of_plain_replays(model):
-    history = from_feeds(200, 3).choosing(Choice((model,)))
+    history = from_feeds(200, 3).choosing(ModelSelection((model,)))
     training, scored = history.matches[:160], history.matches[160:]
 
     def loss(feeds):
@@ -73,7 +73,7 @@ def test_a_match_counts_when_both_of_its_teams_are_in():
     ],
 )
 def test_lanes_give_the_losses_of_single_replays(model, by, settings):
-    history = from_feeds(1_000, 12).choosing(Choice((model,), layers=({model: settings},)))
+    history = from_feeds(1_000, 12).choosing(ModelSelection((model,), layers=({model: settings},)))
     trial = new_trial(history, model, history.matches[:800], history.matches[800:])
     coalitions = np.random.default_rng(0).random((70, 12)) < np.linspace(0, 1, 70)[:, None]
     job = trial, group(history, trial.training, by, None).owners, coalitions

@@ -7,7 +7,7 @@ import pytest
 import stream
 from stream.events.valuations import ValuationRequest
 from stream.valuation.answer import answer
-from stream.valuation.games import Game
+from stream.valuation.games.definitions import Game
 from tests.support.processes import ROOT
 from tests.valuation.samples import by_player, from_feeds
 
@@ -113,7 +113,7 @@ def test_an_overdue_round_is_given_up_and_the_answer_still_repeats():
 
 
 def test_a_time_limit_too_short_for_any_errors_is_kept_and_explained(monkeypatch):
-    monkeypatch.setattr("stream.runtime.valuations.GRACE_S", 0.0)
+    monkeypatch.setattr("stream.workers.valuations.GRACE_S", 0.0)
     with pytest.raises(stream.RatingsError, match=r"too short.*--time-limit.*--top"):
         stream.value(game=len, players=range(40), time_limit_s=1e-6)
 
@@ -122,7 +122,7 @@ def test_loading_the_sampler_uses_none_of_the_time_limit():
     script = """
 import sys
 from stream.events.valuations import ValuationRequest
-from stream.runtime.valuations import answer_in_time
+from stream.workers.valuations import answer_in_time
 from tests.support.histories import season
 request = ValuationRequest(request_id="r", by="team", samples=2_000)
 progress = lambda _: sys.exit(0 if "scipy.stats" in sys.modules else "the clock has started")

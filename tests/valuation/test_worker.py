@@ -10,8 +10,8 @@ import pytest
 
 import stream
 from stream.events.limits import MAX_RECORD_BYTES
-from stream.runtime.kafka.valuation_client import place_of
-from stream.runtime.kafka.wire import records_of
+from stream.log.kafka.valuation_client import place_of
+from stream.log.kafka.wire import records_of
 from tests.support.events import encoded, result
 from tests.support.processes import Worker, ratings, wait_until
 from tests.valuation.samples import FOUNDERS

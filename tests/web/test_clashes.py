@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stream.ledger.batch import read_batch
+from stream.codec.batch import read_batch
 from stream.ledger.clashes import clashes
 from tests.support import events
 from tests.support.events import Run, encoded
@@ -28,4 +28,4 @@ def test_clashes_are_exactly_what_the_ledger_then_rejects(earlier, posted):
 def test_looking_for_clashes_leaves_the_ledger_as_it_was():
     run = Run([events.result("1", "A", "B")])
     clashes(run.ledger, read_batch(encoded([events.result("2", "C", "D", pool="new")])))
-    assert (run.ledger.archive.pool_list, run.ledger.archive.teams) == (["default"], ["A", "B"])
+    assert (run.ledger.store.pool_list, run.ledger.store.teams) == (["default"], ["A", "B"])

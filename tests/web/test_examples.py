@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from stream.events.schemas import EVENT_TYPES, schema_files
-from stream.runtime.kafka import topics
+from stream.log.kafka import topics
 
 ROOT = Path(__file__).parents[2]
 

@@ -6,9 +6,9 @@ import pytest
 
 from stream import open_log
 from stream.errors import LogUnavailableError
-from stream.runtime.follower import Follower, writer_for
 from stream.web import limits
 from stream.web.posting import post_events
+from stream.workers.follower import Follower, writer_for
 from tests.support.events import Run, alias, encoded, result, void
 from tests.support.processes import wait_until
 from tests.support.servers import serving

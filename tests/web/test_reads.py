@@ -1,6 +1,6 @@
 import pytest
 
-from stream.runtime.follower import writer_for
+from stream.workers.follower import writer_for
 from tests.support.events import Run, alias, encoded, fixture, result, void
 
 SEASON = [

@@ -5,8 +5,8 @@ from msgspec import Struct
 from prometheus_client import Gauge
 
 from stream.errors import LogUnavailableError
-from stream.runtime import metrics
 from stream.web.routes.parameters import Shared
+from stream.workers import metrics
 
 _STREAMS = Gauge("ratings_open_streams", "Event streams that are open.")
 _JOBS = Gauge("ratings_open_jobs", "Jobs that are waiting or running.")

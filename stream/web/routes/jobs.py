@@ -8,12 +8,12 @@ from litestar import delete, get, post
 from litestar.params import FromQuery, PathParameter, QueryParameter
 
 from stream.errors import RatingsError
-from stream.runtime.valuations import answer_in_time
 from stream.valuation.answer import check_request
 from stream.web.job_kinds import SimulationJob, ValuationJob, run_simulation
 from stream.web.jobs import Job, Kind, State
 from stream.web.limits import MAX_JOB_BYTES
 from stream.web.routes.parameters import AnyPool, Posted, Shared
+from stream.workers.valuations import answer_in_time
 
 T = TypeVar("T")
 JobId = Annotated[str, PathParameter(description="As the job's `id`.")]

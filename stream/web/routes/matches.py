@@ -9,8 +9,8 @@ from litestar import get
 from litestar.params import QueryParameter
 from msgspec import Struct
 
-from stream.analysis.league import as_fixtures
-from stream.analysis.predict import Prediction, States, predict, predict_each, states_of
+from stream.analysis.forecast.predict import Prediction, States, predict, predict_each, states_of
+from stream.analysis.simulation.league import as_fixtures
 from stream.events.inputs import Fixture, Result, Void
 from stream.events.times import format_time, parse_times
 from stream.ledger.history import History

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from litestar import get
 
-from stream.analysis.backtest import Backtest, backtest
-from stream.analysis.explain import Explanation
+from stream.analysis.evaluate.backtest import Backtest, backtest
+from stream.analysis.leaderboard.explain import Explanation
 from stream.library.dates import window
 from stream.library.explain import explain
 from stream.web.routes.parameters import Json, MinOffset, Model, Pool, Shared, Team, model_in, named

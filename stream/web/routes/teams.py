@@ -8,13 +8,13 @@ from litestar import get
 from litestar.params import QueryParameter
 from msgspec import Struct
 
-from stream.compiled import Array
+from stream.accel.compiled import Array
 from stream.events.outputs import RatingChanged
 from stream.events.times import format_time
 from stream.ledger.history import History
 from stream.ledger.outbox import CHANGES
 from stream.ledger.standings import Standing
-from stream.runtime.log import Log
+from stream.log.contract import Log
 from stream.web.feed import Interest, latest_outputs
 from stream.web.results import Played, involving, played
 from stream.web.routes.parameters import Json, Limit, MinOffset, Model, Pool, Shared, Team, model_in

@@ -1,0 +1,1 @@
+"""All private use of numba: compiling, caching and vector lanes."""

@@ -1,0 +1,173 @@
+"""How good forecasts were, each made from earlier results only."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from stream.accel.compiled import Array
+from stream.columns.matches import AWAY, HOME, OUTCOMES
+from stream.errors import RatingsError
+from stream.events.times import EARLIEST, LATEST, format_time
+from stream.ledger.history import History
+from stream.models.contract import PROBABILITIES, SMALLEST_PROBABILITY
+
+BASE_RATES, BOOKMAKERS = "base-rates", "bookmakers"
+MEASURES = ("log_loss", "rps", "brier", "accuracy")
+BINS = 10
+
+
+class Score(Struct, frozen=True):
+    """Means over matches. A difference pairs the matches that both forecasters have.
+
+    `*_diff` is this forecaster's mean less that of base rates, and `*_stderr` its standard error.
+    `behind_best` is the same for log-loss, against the model with the lowest.
+    """
+
+    model: str
+    matches: int
+    log_loss: float
+    rps: float
+    brier: float
+    accuracy: float
+    log_loss_diff: float
+    log_loss_stderr: float | None
+    rps_diff: float
+    rps_stderr: float | None
+    brier_diff: float
+    brier_stderr: float | None
+    accuracy_diff: float
+    accuracy_stderr: float | None
+    behind_best: float | None
+    behind_best_stderr: float | None
+
+
+class CalibrationBin(Struct, frozen=True):
+    """The forecasts of one outcome that fell in one tenth of the range, and how many came true."""
+
+    model: str
+    outcome: str
+    matches: int
+    forecast: float
+    observed: float
+
+
+class Backtest(Struct, frozen=True):
+    first_match: str
+    last_match: str
+    scores: list[Score]
+    """The models, then bookmakers if there are odds, then base rates."""
+    calibration: list[CalibrationBin]
+
+
+def backtest(
+    histories: History | Sequence[History], start: int = EARLIEST, until: int = LATEST + 1
+) -> Backtest:
+    """Score every pool's results from `start` to before `until`, all together."""
+    histories = [histories] if isinstance(histories, History) else histories
+    spans = [(history.until(until), history.index_at(start)) for history in histories]
+    spans = [(history, first) for history, first in spans if first < len(history.matches)]
+    if not spans:
+        raise nothing_in_window("score", histories)
+
+    outcomes = np.concatenate([history.matches["outcome"][first:] for history, first in spans])
+    chances: dict[str, Array] = {}
+    end = 0
+    for history, first in spans:
+        begin, end = end, end + len(history.matches) - first
+        for name, forecasts in _forecasts(history):
+            if name not in chances:
+                chances[name] = np.full((3, len(outcomes)), np.nan)
+            chances[name][:, begin:end] = [column[first:] for column in forecasts]
+
+    models = [name for name in chances if name not in (BOOKMAKERS, BASE_RATES)]
+    has_odds = BOOKMAKERS in chances and not np.isnan(chances[BOOKMAKERS]).all()
+    forecasters = [*models, BOOKMAKERS] if has_odds else models
+    losses = {model: _log_losses(chances[model], outcomes) for model in models}
+    best = min(losses.values(), key=lambda loss: float(np.nanmean(loss)))
+    base = _measures(chances[BASE_RATES], outcomes)
+    times = [history.matches["played_at"][[first, -1]] for history, first in spans]
+    return Backtest(
+        first_match=format_time(np.min(times)),
+        last_match=format_time(np.max(times)),
+        scores=[
+            *(_score(name, _measures(chances[name], outcomes), base, best) for name in forecasters),
+            _score(BASE_RATES, base, base, best),
+        ],
+        calibration=[b for name in forecasters for b in _bins(name, chances[name], outcomes)],
+    )
+
+
+def nothing_in_window(job: str, histories: Sequence[History]) -> RatingsError:
+    times = [history.matches["played_at"][[0, -1]] for history in histories if len(history.matches)]
+    if not times:
+        return RatingsError("There are no results yet.")
+    first, last = format_time(np.min(times)), format_time(np.max(times))
+    span = "all have one time" if first == last else f"run from {first} to {last}"
+    return RatingsError(
+        f"There are no results to {job} between --from and --until. The results {span}; "
+        "change those options or leave them out."
+    )
+
+
+def mean_and_stderr(differences: Array) -> tuple[float, float | None]:
+    count = len(differences)
+    stderr = float(differences.std(ddof=1) / np.sqrt(count)) if count > 1 else None
+    return float(differences.mean()), stderr
+
+
+def _forecasts(history: History) -> Iterator[tuple[str, Sequence[Array] | Array]]:
+    for model in history.settings:
+        trace = history.rate(model, trace=True).trace
+        yield model, [trace[name] for name in PROBABILITIES]
+    if history.odds is not None:
+        implied = 1.0 / np.where(history.odds >= 1.0, history.odds, np.nan).T
+        yield BOOKMAKERS, implied / implied.sum(axis=0)
+    yield BASE_RATES, _base_rates(history.matches)
+
+
+def _base_rates(matches: Array) -> Array:
+    """How often each outcome has happened so far at that kind of venue, from one of each."""
+    rates = np.empty((3, len(matches)))
+    for venue in (matches["neutral"], ~matches["neutral"]):
+        happened = matches["outcome"][venue] == np.arange(3)[:, None]
+        rates[:, venue] = (happened.cumsum(axis=1) - happened + 1) / (np.arange(venue.sum()) + 3)
+    return rates
+
+
+def _log_losses(chances: Array, outcomes: Array) -> Array:
+    losses: Array = -np.log(np.maximum(np.choose(outcomes, chances), SMALLEST_PROBABILITY))
+    return losses
+
+
+def _measures(chances: Array, outcomes: Array) -> list[Array]:
+    """Each of MEASURES for each match; NaN where there is no forecast."""
+    squares = (chances - (outcomes == np.arange(3)[:, None])) ** 2
+    favourites = chances == chances.max(axis=0)
+    with np.errstate(invalid="ignore"):
+        hits = np.choose(outcomes, favourites) / favourites.sum(axis=0)  # Joint ones share it.
+    rps = 0.5 * (squares[HOME] + squares[AWAY])
+    return [_log_losses(chances, outcomes), rps, squares.sum(axis=0), hits]
+
+
+def _score(name: str, measures: list[Array], base: list[Array], best: Array) -> Score:
+    known = ~np.isnan(measures[0])
+    numbers: dict[str, float | None] = {}
+    for measure, own, baseline in zip(MEASURES, measures, base, strict=True):
+        numbers[measure] = float(own[known].mean())
+        difference = mean_and_stderr((own - baseline)[known])
+        numbers[f"{measure}_diff"], numbers[f"{measure}_stderr"] = difference
+    behind = (measures[0] - best)[known & ~np.isnan(best)]
+    gap, stderr = mean_and_stderr(behind) if len(behind) else (None, None)
+    return Score(name, int(known.sum()), **numbers, behind_best=gap, behind_best_stderr=stderr)  # type: ignore[arg-type]
+
+
+def _bins(name: str, chances: Array, outcomes: Array) -> Iterator[CalibrationBin]:
+    known = ~np.isnan(chances[0])
+    for outcome, label in enumerate(OUTCOMES):
+        forecasts, happened = chances[outcome][known], outcomes[known] == outcome
+        bins = np.minimum((forecasts * BINS).astype(int), BINS - 1)
+        sums = (np.bincount(bins, weights).tolist() for weights in (None, forecasts, happened))
+        for count, forecast, observed in zip(*sums, strict=True):
+            if count:
+                yield CalibrationBin(name, label, count, forecast / count, observed / count)

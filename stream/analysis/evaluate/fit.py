@@ -1,0 +1,245 @@
+"""Tuning a model's settings to the log-loss of its forecasts.
+
+The search is Gauss–Newton, with curvature from the outer product of the matches' slopes (Berndt,
+Hall, Hall and Hausman, 1974). It needs a few passes for each setting. A weak prior holds each
+setting near its start, so that a short history cannot lead far astray.
+"""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+from msgspec.inspect import FloatType, Metadata, type_info
+
+from stream.accel.compiled import Array, kernel
+from stream.analysis.evaluate.backtest import mean_and_stderr, nothing_in_window
+from stream.errors import RatingsError, UnknownNameError
+from stream.ledger.history import History
+from stream.models.contract import SMALLEST_PROBABILITY, Model, log_loss, nth, traced_step
+from stream.models.registry import MODELS
+from stream.models.settings import as_layer
+
+Progress = Callable[[str, int, float], None]
+"""Takes the model, the round, and the log-loss so far."""
+
+HELD_OUT_SHARE, WARM_UP_SHARE = 0.2, 0.5
+_ROUNDS = 25
+_BLOCKS = 4096  # Losses are summed in this many, which bounds memory.
+_NUDGE = 1e-4
+_NEGLIGIBLE = 0.02  # Of a log-likelihood.
+_ELO_LOSS_WEIGHT = 0.25
+_LEARNED_IF_ADAPTIVE = ("scoring", "home_advantage", "draw_width")
+
+
+class Comparison(Struct, frozen=True):
+    """Log-loss with the starting settings and the tuned. `stderr` is of their difference."""
+
+    matches: int
+    before: float
+    after: float
+    stderr: float | None
+
+
+class Tuning(Struct, frozen=True):
+    model: str
+    changes: dict[str, tuple[float, float]]
+    """Each setting that moved, from and to."""
+    earlier: Comparison
+    later: Comparison | None
+
+
+class Fit(Struct, frozen=True):
+    models: dict[str, dict[str, Any]]
+    """What `settings=` takes, and the `models` of a settings event."""
+    tunings: list[Tuning]
+
+    def toml(self) -> str:
+        """What `--settings` reads."""
+        return msgspec.toml.encode(self.models).decode()
+
+
+@dataclass(frozen=True)
+class _Span:
+    """Matches before `first` only warm the ratings up."""
+
+    history: History
+    first: int
+    end: int
+
+
+def fit(
+    histories: Sequence[History],
+    start: int | None = None,
+    until: int | None = None,
+    *,
+    tune: Sequence[str] = (),
+    progress: Progress | None = None,
+) -> Fit:
+    """Tune one set of settings for all the pools, on their results from `start` to `until`.
+
+    Without `until`, the last fifth of each pool is held out. Without `start`, the first half of
+    the rest only warms up. `tune` lists the only settings to move, each as MODEL.NAME.
+    """
+    earlier, later = [], []
+    for history in histories:
+        count = len(history.matches)
+        end = count - int(HELD_OUT_SHARE * count) if until is None else history.index_at(until)
+        first = int(WARM_UP_SHARE * end) if start is None else history.index_at(start)
+        earlier += [_Span(history, first, end)] * (first < end)
+        later += [_Span(history, end, count)] * (end < count)
+    if not earlier:
+        raise nothing_in_window("tune on", histories)
+    settings = histories[0].settings
+    if other := next((h for h in histories if h.settings != settings), None):
+        raise RatingsError(
+            f'Pools "{histories[0].pool}" and "{other.pool}" have different settings. '
+            "Choose one with --pool."
+        )
+    numeric = [f"{model}.{name}" for model in settings for name in _bounds(MODELS[model])]
+    for name in tune:
+        if name not in numeric:
+            raise UnknownNameError("numeric setting of the chosen models called", name, numeric)
+
+    models, tunings = as_layer(settings), []
+    for name, before in settings.items():
+        model = MODELS[name]
+        learned = _LEARNED_IF_ADAPTIVE if getattr(before, "adaptive", False) else ()
+        units = {n: unit for n, unit in model.tuned.items() if n not in learned}
+        if tune:
+            named = (setting for setting in _bounds(model) if f"{name}.{setting}" in tune)
+            units = {n: model.tuned.get(n, abs(getattr(before, n)) or 0.1) for n in named}
+        values = _search(model, before, units, earlier, progress)
+        after = msgspec.structs.replace(before, **values)
+        models[name] |= values
+        changes = {setting: (getattr(before, setting), value) for setting, value in values.items()}
+        on_later = _compare(model, before, after, later) if later else None
+        tunings.append(Tuning(name, changes, _compare(model, before, after, earlier), on_later))
+    return Fit(models, tunings)
+
+
+def _bounds(model: Model[Any]) -> dict[str, tuple[float, float]]:
+    kinds = {f.name: type_info(f.type) for f in msgspec.structs.fields(model.settings)}
+    kinds = {name: k.type if isinstance(k, Metadata) else k for name, k in kinds.items()}
+    return {n: (k.ge, k.le) for n, k in kinds.items() if isinstance(k, FloatType)}  # type: ignore[misc]
+
+
+def _search(
+    model: Model[Any],
+    settings: Any,
+    units: dict[str, float],
+    spans: list[_Span],
+    progress: Progress | None,
+) -> dict[str, float]:
+    """The settings that moved. Each is searched as asinh(value/unit): linear, then logarithmic."""
+    if not units:
+        return {}
+    unit, bounds = np.array(list(units.values())), _bounds(model)
+    least, most = np.array([bounds[name] for name in units], float).T
+    origin = np.arcsinh(np.array([getattr(settings, name) for name in units]) / unit)
+    low, high = np.arcsinh(least / unit) - origin, np.arcsinh(most / unit) - origin
+    count = sum(span.end - span.first for span in spans)
+
+    def values_at(x: Array) -> dict[str, float]:
+        values = np.clip(unit * np.sinh(origin + x), least, most)
+        return dict(zip(units, np.where(x > low, values, least).tolist(), strict=True))
+
+    def losses_at(x: Array) -> Array:
+        values = msgspec.structs.replace(settings, **values_at(x))
+        return _losses(model, values, spans, min(count, _BLOCKS))
+
+    def cost(losses: Array, x: Array) -> float:
+        return float(losses.sum() + 0.5 * x @ x)
+
+    x, live = np.zeros(len(units)), np.arange(len(units))
+    losses = losses_at(x)
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        for done in range(_ROUNDS):
+            if progress:
+                progress(model.name, done, float(losses[0].sum() / count))
+            nudges = np.where(x + _NUDGE < high, _NUDGE, -_NUDGE)
+            nudged = threads.map(losses_at, x + np.diag(nudges)[live])
+            slopes = np.zeros((len(x), losses.shape[1]))
+            slopes[live] = [(other - losses).sum(axis=0) for other in nudged] / nudges[live, None]
+            live = np.flatnonzero(slopes.any(axis=1))
+            step = _newton_step(slopes, x, low, high)
+
+            reached = cost(losses, x)
+            for share in (1.0, 0.4, 0.15, 0.05, 0.01):
+                trial = np.clip(x + share * step, low, high)
+                trial_losses = losses_at(trial)
+                if cost(trial_losses, trial) < reached:
+                    x, losses = trial, trial_losses
+                    break
+            if reached - cost(losses, x) < _NEGLIGIBLE:
+                break
+    moved = zip(values_at(x).items(), np.abs(x) > 0.01, strict=True)
+    return {name: float(f"{value:.4g}") for (name, value), has_moved in moved if has_moved}
+
+
+def _newton_step(slopes: Array, x: Array, low: Array, high: Array) -> Array:
+    gradient = slopes.sum(axis=1) + x
+    free = ~(((x <= low) & (gradient > 0)) | ((x >= high) & (gradient < 0)))
+    centred = slopes[free] - slopes[free].mean(axis=1, keepdims=True)
+    curvature = centred @ centred.T + np.eye(free.sum())
+    step = np.zeros(len(x))
+    step[free] = -np.linalg.lstsq(curvature, gradient[free])[0]
+    return step / max(1.0, float(np.abs(step).max()) / 1.5)
+
+
+def _compare(model: Model[Any], before: Any, after: Any, spans: list[_Span]) -> Comparison:
+    count = sum(span.end - span.first for span in spans)
+    old, new = (_losses(model, settings, spans, count)[0] for settings in (before, after))
+    return Comparison(count, float(old.mean()), float(new.mean()), mean_and_stderr(new - old)[1])
+
+
+def _losses(model: Model[Any], settings: Any, spans: list[_Span], blocks: int) -> Array:
+    """Two rows of sums: the log-loss, and what else the search must keep low."""
+    sums, scored = np.zeros((2, blocks)), 0
+    packed, trace = model.pack(settings), np.zeros(1, model.trace)
+    expected = trace["expected"] if "expected" in model.forecast_fields else np.zeros(0)
+    for span in spans:
+        matches = span.history.matches[: span.end]
+        pool, teams = model.new_pools(settings), model.new_teams(settings, span.history.teams)
+        terms = model.terms(settings, matches, span.history)
+        place = (span.first, scored % blocks)
+        _add_losses(packed, pool, teams, matches, terms, trace, expected, *place, sums)
+        scored += span.end - span.first
+    return sums
+
+
+@kernel
+def _add_losses(
+    settings: Array,
+    pool: Array,
+    teams: Array,
+    matches: Array,
+    terms: Array,
+    traces: Array,
+    expected: Array,
+    first: int,
+    block: int,
+    sums: Array,
+) -> None:
+    """`expected` is a view of that field of the one trace, or empty if the model has none."""
+    trace = traces[0]
+    for i in range(len(matches)):
+        match = matches[i]
+        home, away = teams[match.home], teams[match.away]
+        traced_step(settings[0], pool[0], home, away, match, nth(terms, i), trace)
+        if i < first:
+            continue
+        sums[0, block] += log_loss(trace, match.outcome)
+        # Elo's three chances recalibrate themselves, so they alone would let `expected` go wrong.
+        if len(expected):
+            lost = 0.5 * match.outcome
+            sums[1, block] -= _ELO_LOSS_WEIGHT * (
+                (1.0 - lost) * math.log(max(expected[0], SMALLEST_PROBABILITY))
+                + lost * math.log(max(1.0 - expected[0], SMALLEST_PROBABILITY))
+            )
+        block = block + 1 if block + 1 < sums.shape[1] else 0

@@ -1,0 +1,1 @@
+"""Chances of outcomes and scores in matches still to be played."""

@@ -1,0 +1,1 @@
+"""Tables, what moved them, and draws made from them."""

@@ -1,0 +1,72 @@
+"""`ratings seed` and `ratings pair`."""
+
+from typing import Annotated
+
+import typer
+
+from stream.cli import options
+from stream.cli.groups import with_groups
+from stream.cli.options import Format
+from stream.cli.printing import note, print_rows, rating_format
+from stream.cli.source import Source
+
+Teams = Annotated[
+    str | None,
+    typer.Option(
+        envvar="RATINGS_TEAMS", metavar="A,B,...", help="By default, those of the latest season."
+    ),
+]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(with_groups(seed))
+    app.command()(with_groups(pair))
+
+
+def seed(
+    source: Source,
+    teams: Teams = None,
+    pots: Annotated[
+        int | None, typer.Option(envvar="RATINGS_POTS", help="Fill this many pots, not a bracket.")
+    ] = None,
+    as_of: options.AsOf = None,
+    output: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Seed teams by rating, into a bracket or into pots."""
+    from stream.library.seeding import seed_bracket, seed_pots
+
+    history = source.history().choosing(source.choice())
+    names = None if teams is None else options.listed(teams)
+    if pots is None:
+        print_rows(seed_bracket(history, names, as_of=as_of), output)
+    else:
+        seeds = seed_pots(history, pots, names, as_of=as_of)
+        print_rows(seeds, output, formats={"rating": rating_format(seeds[0].rating)})
+
+
+def pair(
+    source: Source,
+    teams: Teams = None,
+    start: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            envvar="RATINGS_FROM",
+            metavar="DATE",
+            help="Earlier meetings are no rematch. By default, the latest season's first day.",
+        ),
+    ] = None,
+    as_of: options.AsOf = None,
+    output: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Pair closely rated teams that have not met."""
+    from stream.library.seeding import pair
+
+    history = source.history().choosing(source.choice())
+    pairing = pair(
+        history, None if teams is None else options.listed(teams), start=start, as_of=as_of
+    )
+    if pairing.since:
+        note(f"No pair has met since {pairing.since}.")
+    spec = rating_format(pairing.pairs[0].home_rating)
+    print_rows(pairing.pairs, output, formats={"home_rating": spec, "away_rating": spec})

@@ -1,0 +1,1 @@
+"""Event bytes to columns, and columns to JSON."""

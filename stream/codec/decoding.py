@@ -1,0 +1,97 @@
+"""Records to events, and the reason when a record is not one."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import msgspec
+import numpy as np
+
+from stream.accel.bytes import unsigned_range
+from stream.accel.compiled import Array, kernel
+from stream.columns.packed import Packed
+from stream.events.inputs import DEFAULT_POOL, InputEvent, clean_name
+from stream.events.limits import MAX_NAME_LENGTH, MAX_NESTING, MAX_RECORD_BYTES
+
+_decoder = msgspec.json.Decoder(InputEvent)
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError)
+# More events than this make Python fetch memory from the system, and give it back, for each part.
+_IN_A_PART = 1_000
+_OPEN_BRACE, _CLOSE_BRACE, _OPEN_BRACKET, _SPACE = b"{}[ "
+_ALL_BUT_BRACKETS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++', re.DOTALL)
+
+
+class _Addressed(msgspec.Struct):
+    pool: str = DEFAULT_POOL
+
+
+def decode_events(records: Sequence[bytes]) -> Iterator[tuple[list[InputEvent], dict[int, str]]]:
+    """Some at a time: the next events, and the reason for each index among them that holds none."""
+    packed = Packed.of(records)
+    data, bounds = packed.texts
+    for part, is_plain in enumerate(_plain_parts(data, bounds).tolist()):
+        first, end = part * _IN_A_PART, min((part + 1) * _IN_A_PART, len(packed))
+        events = _all_events(data.data[bounds[first] : bounds[end]]) if is_plain else []
+        # No JSON value holds "}\n{", so none spans two plain records: each holds one or more.
+        yield (events, {}) if len(events) == end - first else _one_by_one(packed[first:end], first)
+
+
+def _all_events(lines: memoryview) -> list[InputEvent]:
+    try:
+        return _decoder.decode_lines(lines)
+    except _UNREADABLE:
+        return []
+
+
+def _one_by_one(records: Packed, first: int) -> tuple[list[InputEvent], dict[int, str]]:
+    events, reasons = [], {}
+    for index, record in enumerate(records, first):
+        if len(record) > MAX_NESTING and (reason := _past_limits(record)):
+            reasons[index] = reason
+            continue
+        try:
+            events.append(_decoder.decode(record))
+        except msgspec.ValidationError as error:
+            reasons[index] = f"The event is not valid: {str(error)[:300]}."
+        except _UNREADABLE as error:
+            reasons[index] = (
+                f"The record is not JSON in UTF-8: {error}." if record else "The record is empty."
+            )
+    return events, reasons
+
+
+@kernel
+def _plain_parts(data: Array, bounds: Array) -> Array:
+    """For each part, whether all its records are in braces, and surely within the limits."""
+    plain = np.ones((len(bounds) - 2) // _IN_A_PART + 1, np.bool_)
+    for i in range(len(bounds) - 1):
+        start, last = bounds[i], bounds[i + 1] - 1
+        size, opened = last - start, 0
+        while last > start and data[last] <= _SPACE:
+            last -= 1
+        for at in unsigned_range(start, last if size > MAX_NESTING else start):
+            opened += (data[at] == _OPEN_BRACE) | (data[at] == _OPEN_BRACKET)
+        in_braces = data[start] == _OPEN_BRACE and data[last] == _CLOSE_BRACE
+        plain[i // _IN_A_PART] &= in_braces and opened <= MAX_NESTING and size <= MAX_RECORD_BYTES
+    return plain
+
+
+def _past_limits(record: bytes) -> str | None:
+    if len(record) > MAX_RECORD_BYTES:
+        return f"The record has {len(record):,} bytes; the limit is {MAX_RECORD_BYTES:,}."
+    # The parser's own limit varies with Python and the call stack, and every reader must agree.
+    if record.count(b"[") + record.count(b"{") > MAX_NESTING:
+        brackets = np.frombuffer(_ALL_BUT_BRACKETS.sub(b"", record), "u1")
+        opens = np.isin(brackets, list(b"[{"))
+        if np.cumsum(np.where(opens, 1, -1)).max(initial=0) > MAX_NESTING:
+            return f"The record is nested more than {MAX_NESTING} levels deep."
+    return None
+
+
+def pool_named_in(record: bytes) -> str | None:
+    """The pool of a record that may be unusable in other ways."""
+    if _past_limits(record):
+        return None
+    try:
+        return clean_name(msgspec.json.decode(record, type=_Addressed).pool[:MAX_NAME_LENGTH])
+    except _UNREADABLE:
+        return None

@@ -1,0 +1,1 @@
+"""Matches, participants and strings, held as arrays."""

@@ -1,0 +1,31 @@
+"""Array operations that the ledger needs on every batch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from stream.accel.compiled import Array
+
+
+def with_room(array: Array, length: int) -> Array:
+    """The array, or a longer copy padded with zeros. Padding costs no memory until it is used."""
+    if length <= len(array):
+        return array
+    growth = 4 if array.nbytes < 2**28 else 2
+    longer = np.zeros(max(length, growth * len(array)), array.dtype)
+    longer.view("u1")[: array.nbytes] = array.view("u1")
+    return longer
+
+
+def concatenate_records(parts: Sequence[Array]) -> Array:
+    """numpy copies a structured array field by field, which is several times slower."""
+    return np.concatenate([part.view("u8") for part in parts]).view(parts[0].dtype)
+
+
+def distinct(numbers: Array, below: int) -> Array:
+    """The different numbers, in order."""
+    if below > 50 * len(numbers):
+        return np.unique(numbers)
+    seen = np.zeros(below, bool)
+    seen[numbers] = True
+    return np.flatnonzero(seen).astype(numbers.dtype)

@@ -1,0 +1,83 @@
+"""Files of input events, checked as the ledger would check them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+
+import msgspec
+import numpy as np
+
+from stream.codec.batch import Batch, read_batch
+from stream.codec.decoding import pool_named_in
+from stream.files.checks import MOST_LISTED, report_bad_rows
+from stream.files.contents import Contents
+from stream.files.merge import listing_of
+from stream.files.objects import Events
+from stream.files.options import ReadOptions
+from stream.files.records import encode, frame_of
+from stream.ledger.history import History
+from stream.ledger.ledger import Ledger
+from stream.ledger.view import PoolView, pool_names
+
+_EVENTS_IN_A_BATCH = 100_000
+
+
+def batches_of(events: Events, pool: str | None, reading: ReadOptions) -> Iterator[Batch]:
+    """Offsets count the file's events. Bad ones are reported after the last batch."""
+    records, refused = events.records, dict[int, str]()
+    for start in range(0, len(records), _EVENTS_IN_A_BATCH):
+        part = records[start : start + _EVENTS_IN_A_BATCH]
+        batch = read_batch(_in_pool(part, pool) if pool else part, start + np.arange(len(part)))
+        refused |= {start + at: reason for at, reason in batch.refused.items()}
+        reading.progress(f"Reading {events.name}", start + len(part), len(records))
+        yield batch
+    report_bad_rows(placed(events, refused), len(refused), reading)
+
+
+def placed(events: Events, reasons: dict[int, str]) -> list[str]:
+    """The first few reasons, each after its place in the file."""
+    first = sorted(reasons)[:MOST_LISTED]
+    places = events.places(first) if first else []
+    return [f"{events.name} {p}: {reasons[at]}" for at, p in zip(first, places, strict=True)]
+
+
+def _in_pool(records: Sequence[bytes], pool: str) -> list[bytes]:
+    """Gives the pool to events that name none. A later key overrides an earlier one."""
+    opening = b'{"pool":' + msgspec.json.encode(pool) + b","
+    return [
+        opening + record.lstrip()[1:]
+        if record.lstrip().startswith(b"{") and pool_named_in(record) is None
+        else record
+        for record in records
+    ]
+
+
+def usable(batch: Batch, pool: str | None) -> Batch:
+    """Without the events that were refused, or that belong to another pool."""
+    if not pool and not batch.refused:
+        return batch
+    wanted = [name is not None and pool in (None, name) for name in batch.pools()]
+    return batch.only(np.array(wanted, bool))
+
+
+def records_in(batch: Batch) -> tuple[list[bytes], list[str]]:
+    """Those that the batch still holds, and the pool of each."""
+    pools = batch.pools()
+    return list(compress(batch.records, pools)), list(filter(None, pools))
+
+
+def fold(contents: Contents, pool: str | None, reading: ReadOptions) -> list[History]:
+    """Events may repeat, correct and void one another, so they go through a ledger."""
+    ledger = Ledger()
+    if contents.tables:
+        ledger.absorb(read_batch(encode(frame_of(listing_of(contents.tables, reading)))))
+    for events in contents.events:
+        rejected: dict[int, str] = {}
+        for batch in batches_of(events, pool, reading):
+            reasons = ledger.absorb(batch)
+            rejected |= {
+                int(batch.offsets[at]): reasons[at] for at in reasons.keys() - batch.refused.keys()
+            }
+        if rejected:
+            count = f"A log would reject {len(rejected):,} of these events, so they do not count:"
+            reading.warn("\n".join([count, *placed(events, rejected)]))
+    return [PoolView(ledger, name).history() for name in pool_names(ledger)]

@@ -1,0 +1,43 @@
+"""Telling a file's format by its content, since a pipe, a URL or an upload may have no suffix."""
+
+import re
+from typing import Any
+
+from stream.errors import RatingsError
+from stream.files.delimited import delimited_grid
+from stream.files.frames import frame_grid, is_frame, parquet_grid, workbook_grids
+from stream.files.grid import Grid
+from stream.files.objects import Events, read_json
+from stream.files.opening import as_utf8, open_document
+from stream.files.options import ReadOptions
+from stream.files.pgn import pgn_grid
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PGN = re.compile(rb'(?:^|[\r\n])[ \t]*\[(?:Event|White|Black)[ \t]+"')
+_JSON = re.compile(rb'(?:(?://|#|```)[^\n]*\n)*\s*(?:\{\s*["}]|\[\s*[\[\]{])')
+_MARKUP = re.compile(rb"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
+_ANYTHING = re.compile(rb"\S")
+
+
+def tables_in(file: Any, reading: ReadOptions) -> list[Grid | Events]:
+    """One table, or one for each sheet of a workbook."""
+    if is_frame(file):
+        return [frame_grid(file)]
+    document = open_document(file, reading)
+    if document.data.startswith(b"PAR1"):
+        return [parquet_grid(document)]
+    if document.data.startswith(_WORKBOOKS):
+        return [*workbook_grids(document, reading)]
+    document = as_utf8(document, reading)
+    if not _ANYTHING.search(document.data):
+        raise RatingsError(f"{document.name} is empty.")
+    if _JSON.match(document.data):
+        return [read_json(document)]
+    if _PGN.search(document.data, 0, 2000):
+        return [pgn_grid(document)]
+    if _MARKUP.match(document.data):
+        raise RatingsError(
+            f"{document.name} is a web page or XML, not a table. Use the link to the raw file, "
+            "or save it as CSV."
+        )
+    return [delimited_grid(document, reading)]

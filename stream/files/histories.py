@@ -1,0 +1,119 @@
+"""Rows as the histories of their pools, with no ledger and no Python object for each."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from stream.accel.compiled import Array
+from stream.columns.matches import MATCH, UNPLAYED
+from stream.files.identity import ids_in_one_file
+from stream.files.merge import Listing, listing_of
+from stream.files.options import ReadOptions
+from stream.files.rows import Rows
+from stream.ledger.history import History
+from stream.models.settings import default_settings
+
+
+def histories_of(files: Sequence[Rows], reading: ReadOptions) -> list[History]:
+    rows = files[0]
+    may_repeat = rows.ids is not None and (rows.ids.has_nulls() or not _are_unique(rows.ids))
+    if len(files) > 1 or may_repeat or {"pool", "sequence"} & rows.columns.keys():
+        return list(histories_in(listing_of(files, reading)))
+    return [_of_one_file(rows)] if len(rows.matches) else []
+
+
+def _are_unique(ids: pl.Series) -> bool:
+    """A clash of hashes only costs the slower path."""
+    hashes = np.sort(ids.hash().to_numpy())
+    return bool((hashes[1:] != hashes[:-1]).all())
+
+
+def _of_one_file(rows: Rows) -> History:
+    """Nothing can repeat, so ids wait until a job asks for some."""
+    if not rows.in_order:
+        rows = rows.take(np.argsort(rows.matches["played_at"], kind="stable"))
+    matches, teams, source = rows.matches, rows.teams, None if rows.dated else rows.source
+
+    @cache
+    def all_ids() -> pl.Series:
+        return ids_in_one_file(matches, teams, source) if rows.ids is None else rows.ids
+
+    def ids_at(indices: Array) -> pl.Series:
+        if not len(indices):
+            return pl.Series(dtype=pl.String)
+        if rows.ids is not None or not rows.dated or 20 * len(indices) > len(matches):
+            return _gathered(all_ids(), indices)
+        times = matches["played_at"]
+        near = np.flatnonzero(np.isin(times, times[indices]))
+        ids = ids_in_one_file(matches.take(near), teams, None)
+        return ids.gather(np.searchsorted(near, indices))
+
+    return _history(rows.pools[0], matches, teams, rows.labels, rows.columns.get("odds"), ids_at)
+
+
+def _gathered(ids: pl.Series, indices: Array) -> pl.Series:
+    is_head = np.array_equal(indices, np.arange(len(indices)))
+    return ids.head(len(indices)) if is_head else ids.gather(indices)
+
+
+def histories_in(listing: Listing) -> Iterator[History]:
+    start = 0
+    for count, pool in listing.entries["pool"].rle().struct.unnest().iter_rows():
+        span, start = slice(start, start + count), start + count
+        ids = listing.entries["match_id"][span]
+        odds = None if listing.odds is None else listing.odds[span]
+
+        yield _history(pool, listing.matches[span], listing.teams, listing.labels, odds, ids.gather)
+
+
+def _history(
+    pool: str,
+    matches: Array,
+    teams: list[str],
+    labels: list[str],
+    odds: Array | None,
+    ids_at: Callable[[Array], pl.Series],
+) -> History:
+    unplayed = matches["outcome"] == UNPLAYED
+    fixtures = np.flatnonzero(unplayed)
+    count = len(matches) - len(fixtures)
+    played = np.flatnonzero(~unplayed) if len(fixtures) and fixtures[0] < count else None
+
+    def id_column(indices: Array) -> pl.Series:
+        return ids_at((np.arange(count) if played is None else played)[indices])
+
+    history = History(
+        pool=pool,
+        settings=default_settings(),
+        matches=matches[:count] if played is None else matches.take(played),
+        fixtures=matches.take(fixtures),
+        teams=teams,
+        labels=labels,
+        match_ids=lambda indices: id_column(indices).to_list(),
+        id_column=id_column,
+        fixture_ids=ids_at(fixtures).to_list(),
+        odds=None if odds is None else odds[~unplayed],
+    )
+    return _with_own_teams(history)
+
+
+def _with_own_teams(history: History) -> History:
+    """Without the names that only other pools, or rows that were left out, have."""
+    parts = history.matches, history.fixtures
+    if len(history.teams) <= 2 * len(history.matches) and history.played.all():
+        return history
+    sides = np.concatenate([part[side] for part in parts for side in ("home", "away")])
+    used = pl.Series(sides).unique().sort().to_numpy()
+    if len(used) == len(history.teams):
+        return history
+    numbers = np.empty(len(history.teams), "i4")
+    numbers[used] = np.arange(len(used))
+    matches, fixtures = (part.view("u8").copy().view(MATCH) for part in parts)
+    for part in (matches, fixtures):
+        for side in ("home", "away"):
+            part[side] = numbers[part[side]]
+    teams = [history.teams[team] for team in used.tolist()]
+    return replace(history, matches=matches, fixtures=fixtures, teams=teams)

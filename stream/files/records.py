@@ -1,0 +1,89 @@
+"""Matches as input events, encoded from columns."""
+
+import io
+
+import numpy as np
+import polars as pl
+
+from stream.accel.compiled import Array
+from stream.columns.matches import LABELS, MISSING, OUTCOMES, SHOT_COUNTS, UNPLAYED
+from stream.files.identity import time_texts
+from stream.files.merge import Listing
+
+Names = list[str] | pl.Series
+SIDES = ("home", "away")
+ENDING = ("home_score", "away_score", "outcome")
+CONTENT = (
+    *("played_at", *SIDES, *ENDING, "shootout", "neutral", "knockout"),
+    *("competition", "season", "weight", *SHOT_COUNTS),
+)
+"""What makes one version of a match differ from another."""
+
+
+def content_of(matches: Array, teams: Names, labels: Names) -> pl.DataFrame:
+    """CONTENT and `source`, with names in place of their numbers."""
+    frame = pl.DataFrame(
+        {name: np.ascontiguousarray(matches[name]) for name in (*CONTENT, "source")}
+    )
+    names = [pl.Series(texts, dtype=pl.String) for texts in (teams, labels)]
+    return frame.with_columns(
+        *(names[0].gather(frame[side]).alias(side) for side in SIDES),
+        *(names[1].gather(frame[label]).alias(label) for label in LABELS),
+    )
+
+
+def frame_of(listing: Listing) -> pl.DataFrame:
+    return listing.entries.hstack(content_of(listing.matches, listing.teams, listing.labels))
+
+
+def event_columns(frame: pl.DataFrame) -> pl.DataFrame:
+    """The fields as an event spells them, and null wherever one has its default."""
+    column, sides = pl.col, pl.Series([*OUTCOMES, None])
+    times, codes = np.unique(frame["played_at"].to_numpy(), return_inverse=True)
+
+    def unless(name: str, default: object) -> pl.Expr:
+        return pl.when(column(name) != default).then(name).alias(name)
+
+    return frame.select(
+        "pool",
+        "match_id",
+        time_texts(times).gather(codes).alias("played_at"),
+        *SIDES,
+        unless("home_score", MISSING),
+        unless("away_score", MISSING),
+        pl.when(column("home_score") == MISSING)
+        .then(sides.gather(frame["outcome"]))
+        .alias("outcome"),
+        sides.gather(frame["shootout"]).alias("shootout"),
+        *(unless(flag, False) for flag in ("neutral", "knockout")),
+        *(unless(label, "") for label in LABELS),
+        unless("weight", 1.0),
+        pl.when((column("sequence") != 0).any()).then("sequence").alias("sequence"),
+        unless("revision", 0),
+        *(unless(count, MISSING) for count in SHOT_COUNTS),
+    )
+
+
+def encode(frame: pl.DataFrame, *extra: pl.Expr) -> list[bytes]:
+    """A result or fixture for each row, with any `extra` fields."""
+    if frame.is_empty():
+        return []
+    kind = pl.when(frame["outcome"] == UNPLAYED).then(pl.lit("fixture")).otherwise(pl.lit("result"))
+    events = event_columns(frame)
+    events = events.select(
+        kind.alias("type"),
+        *(column for column in events.drop(SHOT_COUNTS) if column.null_count() < len(column)),
+        pl.when(pl.any_horizontal(pl.col(SHOT_COUNTS).is_not_null()))
+        .then(pl.struct(SHOT_COUNTS))
+        .alias("stats"),
+        *(frame.select(extra) if extra else ()),
+    )
+    if events["stats"].null_count() == len(events):
+        events = events.drop("stats")
+    buffer = io.BytesIO()
+    events.write_ndjson(buffer)
+    lines = buffer.getvalue()
+    # Inside a text a quote is always escaped, so these can only be whole fields.
+    for name in (column.name for column in events if column.has_nulls()):
+        lines = lines.replace(f',"{name}":null'.encode(), b"")
+    return lines.split(b"\n")[:-1]

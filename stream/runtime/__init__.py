@@ -1,1 +1,0 @@
-"""The SQLite and Kafka logs, and the workers that run on them."""

@@ -1,1 +1,0 @@
-"""The Kafka log and the Faust workers."""

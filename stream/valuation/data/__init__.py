@@ -1,0 +1,1 @@
+"""The worth of match data to a model."""

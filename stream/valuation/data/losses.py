@@ -1,0 +1,86 @@
+"""A frozen model's loss on one match, in compiled code.
+
+It is the model's own `loss` where it has one. Otherwise it comes from the step's forecast: the
+negative log-likelihood of the score if the model forecasts goals, or else the log-loss.
+"""
+
+import math
+from typing import Any, TypeAlias
+
+import numba
+import numpy as np
+from numba.extending import overload
+
+from stream.accel.compiled import OPTIONS, Array, Record, inline
+from stream.columns.matches import MISSING, UNPLAYED, blank_matches
+from stream.models.contract import Model, log_loss, step
+from stream.models.maths import count_loss
+from stream.models.registry import MODELS
+
+Scratch: TypeAlias = tuple[Array, Array, Array, Array]
+"""Room for a pool, two teams, a match and a forecast. Each thread needs its own."""
+
+
+def new_scratch(model: Model[Any]) -> Scratch:
+    pool, sides = np.zeros(1, model.pool), np.zeros(2, model.team)
+    return pool, sides, blank_matches(1), np.zeros(1, model.trace)
+
+
+def scores_goals(model: Model[Any]) -> bool:
+    return "home_goals" in model.forecast_fields
+
+
+def frozen_loss(
+    settings: Record,
+    pool: Record,
+    home: Record,
+    away: Record,
+    match: Record,
+    terms: Record,
+    scratch: Scratch,
+) -> float:
+    raise TypeError("frozen_loss() can only be called from compiled code")
+
+
+@overload(frozen_loss, jit_options={"forceinline": True, **OPTIONS})
+def _choose_loss(settings, pool, home, away, match, terms, scratch):  # type: ignore[no-untyped-def]
+    model = next(
+        m for m in MODELS.values() if numba.from_dtype(m.pack(m.settings()).dtype) == settings
+    )
+    if own := model.loss:
+        return lambda settings, pool, home, away, match, terms, scratch: own(
+            settings, pool, home, away, match, terms
+        )
+    score = _goals_loss if scores_goals(model) else _outcome_loss
+    return lambda settings, pool, home, away, match, terms, scratch: score(
+        _forecast(settings, pool, home, away, match, terms, scratch), match
+    )
+
+
+@inline
+def _forecast(
+    settings: Record,
+    pool: Record,
+    home: Record,
+    away: Record,
+    match: Record,
+    terms: Record,
+    scratch: Scratch,
+) -> Record:
+    pools, sides, fixtures, forecasts = scratch
+    pools[0], sides[0], sides[1], fixtures[0] = pool, home, away, match
+    fixture = fixtures[0]
+    fixture.outcome, fixture.home_score, fixture.away_score = UNPLAYED, MISSING, MISSING
+    step(settings, pools[0], sides[0], sides[1], fixture, terms, forecasts[0])
+    return forecasts[0]
+
+
+@inline
+def _goals_loss(forecast: Record, match: Record) -> float:
+    for_home, for_away = math.log(forecast.home_goals), math.log(forecast.away_goals)
+    return count_loss(match.home_score, for_home) + count_loss(match.away_score, for_away)
+
+
+@inline
+def _outcome_loss(forecast: Record, match: Record) -> float:
+    return log_loss(forecast, match.outcome)

@@ -1,0 +1,1 @@
+"""Cooperative games that users define."""

@@ -1,0 +1,1 @@
+"""What drives a ledger from a log: rating, valuing and their metrics."""

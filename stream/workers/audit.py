@@ -1,0 +1,108 @@
+"""How far a log has got, and whether its published table is right."""
+
+from collections import defaultdict
+
+from msgspec import Struct
+
+from stream.codec.batch import Batch
+from stream.events.outputs import TableRow
+from stream.ledger.ledger import Ledger
+from stream.ledger.standings import standings_of
+from stream.ledger.view import PoolView, pool_names
+from stream.log.contract import Log
+from stream.workers.folding import fold
+from stream.workers.routing import Router
+
+
+class PartitionStatus(Struct, frozen=True):
+    partition: int
+    rated_to: int
+    end: int
+    lag: int
+
+
+class PoolStatus(Struct, frozen=True):
+    pool: str
+    partition: int
+    teams: int
+    results: int
+    offset: int
+
+
+class Status(Struct, frozen=True):
+    partitions: list[PartitionStatus]
+    pools: list[PoolStatus]
+
+
+class Difference(Struct, frozen=True):
+    pool: str
+    team: str
+    field: str
+    """A model, or `played`."""
+    published: float | None
+    replayed: float | None
+
+
+class Verification(Struct, frozen=True):
+    pools: int
+    teams: int
+    unrated: int
+    """Offsets that no worker has reached, and that the comparison therefore leaves out."""
+    differences: list[Difference]
+
+
+def status(log: Log) -> Status:
+    """From the checkpoints and the published table, so it does not read the history."""
+    rated, ends = log.checkpoints(), log.end_of_inputs()
+    by_pool = defaultdict[str, list[TableRow]](list)
+    for row in log.table():
+        by_pool[row.pool].append(row)
+    return Status(
+        [PartitionStatus(p, rated[p], ends[p], ends[p] - rated[p]) for p in sorted(ends)],
+        [
+            PoolStatus(
+                pool,
+                log.home_of(pool),
+                teams=len(rows),
+                results=sum(row.played for row in rows) // 2,
+                offset=max(row.offset for row in rows),
+            )
+            for pool, rows in sorted(by_pool.items())
+        ],
+    )
+
+
+def verify(log: Log) -> Verification:
+    """Compare the published table with one clean pass over the inputs that it reflects."""
+    log.check()
+    # Workers may be running. Outputs are atomic, so each partition's table is whole as of its
+    # newest row, or of a checkpoint read before it if that is later.
+    reflected, rows = dict(log.checkpoints()), log.table()
+    for row in rows:
+        home = log.home_of(row.pool)
+        reflected[home] = max(reflected[home], row.offset + 1)
+
+    ledger, router = Ledger(), Router(log.partitions, log.home_of)
+
+    def absorb(batch: Batch, _: int) -> None:
+        ledger.absorb(router.split(batch.only(batch.offsets < reflected[batch.partition]))[0])
+
+    fold(log.inputs({}), absorb)
+
+    published = {(r.pool, r.team, "played"): float(r.played) for r in rows}
+    published |= {(r.pool, r.team, m): value for r in rows for m, value in r.ratings.items()}
+    replayed: dict[tuple[str, str, str], float] = {}
+    for pool in pool_names(ledger):
+        for standing in standings_of(PoolView(ledger, pool).history()):
+            replayed[pool, standing.team, standing.model] = standing.rating
+            replayed[pool, standing.team, "played"] = standing.played
+    return Verification(
+        pools=len({row.pool for row in rows}),
+        teams=len(rows),
+        unrated=sum(max(0, end - reflected[p]) for p, end in log.end_of_inputs().items()),
+        differences=[
+            Difference(*key, published.get(key), replayed.get(key))
+            for key in sorted(published.keys() | replayed.keys())
+            if published.get(key) != replayed.get(key)
+        ],
+    )
