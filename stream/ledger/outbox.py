@@ -10,7 +10,8 @@ from stream.codec.decoding import pool_named_in
 from stream.columns.strings import StringColumn, concatenate
 from stream.events.outputs import Change, RatingChanged, Rejected
 
-CHANGES, FORECASTS, TABLE, REJECTED = TOPICS = ("changes", "forecasts", "table", "rejected")
+TOPICS = ("changes", "forecasts", "table", "rejected", "matches")
+CHANGES, FORECASTS, TABLE, REJECTED, MATCHES = TOPICS
 
 # Both keep an event under a broker's default limit of 1 MB, with the longest names allowed.
 CHANGES_IN_A_PART = 500

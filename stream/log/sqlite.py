@@ -15,7 +15,7 @@ import zstandard
 
 from stream.errors import LogUnavailableError, RatingsError
 from stream.events.outputs import TableRow
-from stream.ledger.outbox import CHANGES, FORECASTS, REJECTED, TABLE, Outbox
+from stream.ledger.outbox import CHANGES, FORECASTS, MATCHES, REJECTED, TABLE, Outbox
 from stream.log.contract import Cursor, Inputs, Log, Output, Positions
 from stream.models.registry import DEFAULTS_VERSION
 
@@ -162,7 +162,7 @@ class SqliteLog(Log):
     def commit(self, outbox: Outbox, checkpoint: int) -> None:
         """Store a batch's outputs together with the position that follows its inputs."""
         with self.writing():
-            for topic in (CHANGES, FORECASTS, REJECTED):
+            for topic in (CHANGES, FORECASTS, REJECTED, MATCHES):
                 keys, events = outbox.records(topic)
                 if events.size:
                     self._db.execute(

@@ -10,7 +10,7 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import TopicAlreadyExistsError, for_code
 
 from stream.errors import RatingsError
-from stream.ledger.outbox import CHANGES, FORECASTS, REJECTED, TABLE
+from stream.ledger.outbox import CHANGES, FORECASTS, MATCHES, REJECTED, TABLE
 from stream.log.kafka.cluster import Cluster
 
 RESULTS, CHECKPOINTS = "results", "checkpoints"
@@ -26,13 +26,14 @@ _CONFIGS = {
     RESULTS: _FOR_EVER,
     CHANGES: {},
     FORECASTS: {},
+    MATCHES: {},
     TABLE: _COMPACTED | _SMALL_SEGMENTS,
     REJECTED: _FOR_EVER,
     CHECKPOINTS: _COMPACTED | _SMALL_SEGMENTS,
     VALUATION_REQUESTS: {},
     VALUATIONS: {},
 }
-_ALIGNED_WITH_RESULTS = (CHANGES, FORECASTS, TABLE, REJECTED, CHECKPOINTS)
+_ALIGNED_WITH_RESULTS = (CHANGES, FORECASTS, MATCHES, TABLE, REJECTED, CHECKPOINTS)
 
 MOVE_TO_NEW_TOPICS = (
     "Move the log to new topics: `ratings export` it, and `ratings publish` the file "
