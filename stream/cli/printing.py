@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from stream.cli.options import Format
-from stream.files.formulas import inert
+from stream.files.cells.formulas import inert
 
 
 def note(message: str) -> None:

@@ -9,9 +9,9 @@ import polars as pl
 from stream.accel.compiled import Array
 from stream.errors import RatingsError
 from stream.events.inputs import clean_name
-from stream.files.formulas import restored
-from stream.files.grid import Cells, Grid, as_text
-from stream.files.layouts import Layout
+from stream.files.cells.formulas import restored
+from stream.files.formats.grid import Cells, Grid, as_text
+from stream.files.layouts.header import Layout
 from stream.files.options import ReadOptions, text_fault
 
 MOST_LISTED = 20

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from stream.errors import RatingsError
 from stream.events.limits import MAX_NAME_LENGTH
-from stream.files.dates import ORDER_NAMES, DatesInDoubt
-from stream.files.formats import tables_in
-from stream.files.frames import is_frame
-from stream.files.grid import Grid
-from stream.files.objects import Events
-from stream.files.opening import Document
+from stream.files.cells.dates import ORDER_NAMES, DatesInDoubt
+from stream.files.formats.frames import is_frame
+from stream.files.formats.grid import Grid
+from stream.files.formats.json import Events
+from stream.files.formats.opening import Document
+from stream.files.formats.tables import tables_in
 from stream.files.options import ReadOptions
 from stream.files.rows import Rows, read_rows
 

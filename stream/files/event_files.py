@@ -10,8 +10,8 @@ from stream.codec.batch import Batch, read_batch
 from stream.codec.decoding import pool_named_in
 from stream.files.checks import MOST_LISTED, report_bad_rows
 from stream.files.contents import Contents
+from stream.files.formats.json import Events
 from stream.files.merge import listing_of
-from stream.files.objects import Events
 from stream.files.options import ReadOptions
 from stream.files.records import encode, frame_of
 from stream.ledger.history import History

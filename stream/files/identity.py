@@ -9,7 +9,7 @@ import polars as pl
 from stream.accel.compiled import Array, kernel
 from stream.events.limits import MAX_NAME_LENGTH
 from stream.events.times import format_time
-from stream.files.grid import in_parallel
+from stream.files.formats.grid import in_parallel
 
 SPACING = 1_000
 """Between sequences, so that a row can be put in later without renumbering its neighbours."""

@@ -12,13 +12,13 @@ from stream.columns.faults import plays_itself
 from stream.columns.matches import AWAY, HOME, SHOT_COUNTS, UNPLAYED, blank_matches
 from stream.events.inputs import DEFAULT_POOL
 from stream.files.checks import OVERFLOW, Fields
-from stream.files.details import details_of, extras_of, ids_in
-from stream.files.grid import Grid, in_blocks, in_parallel
-from stream.files.layouts import layout_of
+from stream.files.fields.details import details_of, extras_of, ids_in
+from stream.files.fields.outcomes import endings_of
+from stream.files.fields.skipped_rows import sift
+from stream.files.fields.timing import are_timed, is_newest_first, times_of
+from stream.files.formats.grid import Grid, in_blocks, in_parallel
+from stream.files.layouts.header import layout_of
 from stream.files.options import ReadOptions
-from stream.files.outcomes import endings_of
-from stream.files.skipped_rows import sift
-from stream.files.timing import is_newest_first, times_of
 
 _ROWS_IN_CACHE = 8192
 
@@ -71,7 +71,7 @@ def read_rows(grid: Grid, source: str, pool: str | None, reading: ReadOptions) -
         _order_by_name(values)
     labels = {"": 0}
     values |= details_of(fields, labels, source, reading) | (
-        {} if times is None else {"played_at": times}
+        {} if times is None else {"played_at": times, "timed": are_timed(fields, times)}
     )
     pools: dict[str, int] = {pool or DEFAULT_POOL: 0}
     rows = Rows(

@@ -11,7 +11,7 @@ from typing import IO
 import polars as pl
 
 from stream.errors import RatingsError
-from stream.files.formulas import FORMULA
+from stream.files.cells.formulas import FORMULA
 from stream.files.identity import time_texts
 
 SUFFIXES = (".csv", ".jsonl", ".parquet")

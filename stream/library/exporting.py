@@ -12,7 +12,7 @@ from stream.codec.batch import Batch, read_batch
 from stream.columns.matches import MATCH
 from stream.errors import RatingsError, UnknownNameError
 from stream.files.event_files import records_in, usable
-from stream.files.objects import one_line
+from stream.files.formats.json import one_line
 from stream.files.options import checked_name, warn_user
 from stream.files.records import content_of, event_columns
 from stream.files.writing import check_suffix, replacing, write_frame

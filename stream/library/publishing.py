@@ -11,10 +11,10 @@ from stream.errors import RatingsError
 from stream.events.inputs import DEFAULT_POOL
 from stream.files.contents import Contents, contents_of
 from stream.files.event_files import batches_of, placed, records_in, usable
+from stream.files.formats.json import Events
 from stream.files.histories import histories_in
 from stream.files.lookalikes import lookalike_warnings
 from stream.files.merge import Listing, listing_of
-from stream.files.objects import Events
 from stream.files.options import ReadOptions, checked_name
 from stream.ledger.ledger import Ledger
 from stream.ledger.rehearsal import Rehearsal

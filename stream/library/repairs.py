@@ -13,7 +13,7 @@ from stream.columns.matches import MISSING, OUTCOMES
 from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError
 from stream.events.inputs import Fixture, Result, Void, clean_name
 from stream.events.limits import MAX_SCORE
-from stream.files.values import score_in
+from stream.files.cells.values import score_in
 from stream.ledger.ledger import Ledger
 from stream.ledger.rehearsal import Rehearsal
 from stream.ledger.view import PoolView

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import stream
 from stream import RatingsError
 from stream.columns.matches import AWAY, DRAW, HOME
-from stream.files import delimited
+from stream.files.formats import delimited
 from stream.files.writing import write_csv
 from tests.support.publishing import csv, elo, listed, warnings_of
 

@@ -8,7 +8,7 @@ from litestar.params import FromQuery, QueryParameter
 from msgspec import Struct
 
 from stream.events.inputs import InputEvent
-from stream.files.opening import Document
+from stream.files.formats.opening import Document
 from stream.library.publishing import Published, publish
 from stream.web.limits import MAX_BODY_BYTES, MAX_FILE_BYTES, MAX_UNPACKED_BYTES
 from stream.web.posting import Receipt, post_events

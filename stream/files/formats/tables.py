@@ -4,13 +4,13 @@ import re
 from typing import Any
 
 from stream.errors import RatingsError
-from stream.files.delimited import delimited_grid
-from stream.files.frames import frame_grid, is_frame, parquet_grid, workbook_grids
-from stream.files.grid import Grid
-from stream.files.objects import Events, read_json
-from stream.files.opening import as_utf8, open_document
+from stream.files.formats.delimited import delimited_grid
+from stream.files.formats.frames import frame_grid, is_frame, parquet_grid, workbook_grids
+from stream.files.formats.grid import Grid
+from stream.files.formats.json import Events, read_json
+from stream.files.formats.opening import as_utf8, open_document
+from stream.files.formats.pgn import pgn_grid
 from stream.files.options import ReadOptions
-from stream.files.pgn import pgn_grid
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PGN = re.compile(rb'(?:^|[\r\n])[ \t]*\[(?:Event|White|Black)[ \t]+"')

@@ -6,8 +6,8 @@ from itertools import chain
 
 import polars as pl
 
-from stream.files.grid import SAMPLE_ROWS, Grid
-from stream.files.opening import Document
+from stream.files.formats.grid import SAMPLE_ROWS, Grid
+from stream.files.formats.opening import Document
 
 _TAG = re.compile(rb'\[[ \t]*(\w+)[ \t]+"(.*?)"[ \t]*\]')
 _TAGS_OR_COMMENT = re.compile(

@@ -9,8 +9,8 @@ import msgspec
 import polars as pl
 
 from stream.errors import RatingsError
-from stream.files.grid import SAMPLE_ROWS, Grid, numbered, text_of
-from stream.files.opening import Document
+from stream.files.formats.grid import SAMPLE_ROWS, Grid, numbered, text_of
+from stream.files.formats.opening import Document
 
 EVENT_TYPES = ("result", "fixture", "void", "alias", "settings")
 _DEEPEST = 3

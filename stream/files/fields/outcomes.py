@@ -10,12 +10,8 @@ from stream.accel.compiled import Array
 from stream.columns.faults import outcome_faults
 from stream.columns.matches import AWAY, DRAW, HOME, MISSING, UNPLAYED, outcomes_of
 from stream.events.limits import MAX_SCORE
-from stream.files.checks import Fields
-from stream.files.column_names import CHESS
-from stream.files.dates import looks_like_a_date
-from stream.files.grid import Cells, in_blocks
-from stream.files.layouts import plain, unrecognised
-from stream.files.values import (
+from stream.files.cells.dates import looks_like_a_date
+from stream.files.cells.values import (
     CALLED_OFF,
     UNREADABLE,
     absence_in,
@@ -24,7 +20,11 @@ from stream.files.values import (
     is_blank,
     score_in,
 )
-from stream.files.winners import DRAWS, stated_outcomes
+from stream.files.checks import Fields
+from stream.files.fields.winners import DRAWS, stated_outcomes
+from stream.files.formats.grid import Cells, in_blocks
+from stream.files.layouts.column_names import CHESS
+from stream.files.layouts.header import plain, unrecognised
 
 _NO_SCORES = "home_score=NAME --column away_score=NAME (or score=NAME, or outcome=NAME)"
 _TURNED_TO_DATE = "A spreadsheet turns 3-1 into a date unless the column is formatted as text."

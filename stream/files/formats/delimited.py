@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from stream.errors import RatingsError
-from stream.files.grid import SAMPLE_ROWS, Grid, new_categories
-from stream.files.layouts import HEADER_ROWS, header_among
-from stream.files.opening import Document
+from stream.files.formats.grid import SAMPLE_ROWS, Grid, new_categories
+from stream.files.formats.opening import Document
+from stream.files.layouts.header import HEADER_ROWS, header_among
 from stream.files.options import ReadOptions
 
 _SEPARATORS = ",;\t|"

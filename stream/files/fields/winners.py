@@ -7,16 +7,16 @@ import numpy as np
 from stream.accel.compiled import Array
 from stream.columns.matches import AWAY, DRAW, HOME, MISSING
 from stream.events.limits import MAX_SCORE
-from stream.files.checks import Fields
-from stream.files.column_names import CHESS
-from stream.files.layouts import plain
-from stream.files.values import (
+from stream.files.cells.values import (
     CALLED_OFF,
     UNREADABLE,
     absence_in,
     leader,
     score_in,
 )
+from stream.files.checks import Fields
+from stream.files.layouts.column_names import CHESS
+from stream.files.layouts.header import plain
 
 DRAWS = re.compile(
     r"d|x|t|=|draw|drawn|drew|tie|tied|tie ?\(.*\)|tie_\w+|both[ _]?(bad|good)|equal|remis"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stream.errors import RatingsError, UnknownNameError
-from stream.files.column_names import (
+from stream.files.layouts.column_names import (
     FIELDS,
     NAMES,
     ODDS,

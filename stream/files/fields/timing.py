@@ -1,12 +1,15 @@
 """When each row was played, from whichever columns say so."""
 
+import re
+
 import numpy as np
 import polars as pl
 
 from stream.accel.compiled import Array
+from stream.events.times import DAY
+from stream.files.cells.dates import NO_TIME, looks_like_a_date, times_in, with_clock
 from stream.files.checks import Fields
-from stream.files.dates import NO_TIME, looks_like_a_date, times_in, with_clock
-from stream.files.grid import as_text
+from stream.files.formats.grid import as_text
 from stream.files.options import ReadOptions
 
 _DATE_PARTS = ("year", "month", "day")
@@ -27,6 +30,23 @@ def times_of(fields: Fields, reading: ReadOptions) -> Array | None:
         wanted = "a date such as 2026-07-19 or a time such as 2026-07-19T19:00:00Z."
         fields.refuse_cells(times >= NO_TIME, "played_at", wanted)
     return with_clock(times, fields["time"]) if "time" in fields else times
+
+
+def are_timed(fields: Fields, times: Array) -> Array:
+    """Where a time of day was given. Frames and workbooks write a bare date as midnight."""
+    timed: Array = times % DAY != 0
+    if timed.all():  # As in a file with no rows.
+        return timed
+    column = fields.columns["played_at"]
+    has_clock = 2 * timed.sum() > len(timed)
+    if column.dtype.is_numeric() or column.dtype.is_temporal():
+        timed |= has_clock
+    else:
+        clock = r"\d:\d" if has_clock else r"\d:\d\d(Z|\s*[+-]\d)"
+        timed |= fields["played_at"].parsed(lambda text: bool(re.search(clock, text)), "?")
+    if "time" in fields:
+        timed |= fields["time"].parsed(lambda text: bool(re.search(r"\d:\d", text)), "?")
+    return timed
 
 
 def _look_for_dates(fields: Fields, reading: ReadOptions) -> None:

@@ -6,12 +6,12 @@ import polars as pl
 from stream.accel.compiled import Array
 from stream.columns.matches import LABELS, MISSING, SHOT_COUNTS
 from stream.events.limits import MAX_COUNTER, MAX_NAME_LENGTH, MAX_SHOTS, MAX_WEIGHT
+from stream.files.cells.formulas import FORMULA
+from stream.files.cells.values import UNREADABLE, count_in, flag_in, is_blank
 from stream.files.checks import Fields
-from stream.files.column_names import ODDS
-from stream.files.formulas import FORMULA
-from stream.files.grid import as_text
+from stream.files.formats.grid import as_text
+from stream.files.layouts.column_names import ODDS
 from stream.files.options import ReadOptions, text_fault
-from stream.files.values import UNREADABLE, count_in, flag_in, is_blank
 
 _HEAVY = 20
 _NOT_PLAIN = (

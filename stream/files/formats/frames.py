@@ -11,7 +11,7 @@ import polars as pl
 
 from stream.accel.compiled import Array
 from stream.errors import RatingsError, UnknownNameError
-from stream.files.grid import (
+from stream.files.formats.grid import (
     SAMPLE_ROWS,
     Grid,
     as_text,
@@ -20,8 +20,8 @@ from stream.files.grid import (
     numbered,
     text_of,
 )
-from stream.files.layouts import HEADER_ROWS, header_among
-from stream.files.opening import Document
+from stream.files.formats.opening import Document
+from stream.files.layouts.header import HEADER_ROWS, header_among
 from stream.files.options import ReadOptions
 
 _OBJECTS_SAMPLED = 50_000

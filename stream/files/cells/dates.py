@@ -9,8 +9,8 @@ import polars as pl
 
 from stream.accel.compiled import Array
 from stream.events.times import DAY, EARLIEST, LATEST
-from stream.files.grid import Cells, as_text, encoded, looked_up
-from stream.files.values import is_blank
+from stream.files.cells.values import is_blank
+from stream.files.formats.grid import Cells, as_text, encoded, looked_up
 
 NO_TIME, BAD_TIME = LATEST + 1, LATEST + 2
 

@@ -7,10 +7,10 @@ import polars as pl
 
 from stream.accel.compiled import Array
 from stream.columns.matches import AWAY, HOME, UNPLAYED
+from stream.files.cells.dates import BAD_TIME, NO_TIME
 from stream.files.checks import MOST_LISTED, Fields, report_bad_rows
-from stream.files.column_names import ONE_SIDED
-from stream.files.dates import BAD_TIME, NO_TIME
-from stream.files.grid import as_text
+from stream.files.formats.grid import as_text
+from stream.files.layouts.column_names import ONE_SIDED
 from stream.files.options import ReadOptions
 
 

@@ -1,0 +1,1 @@
+"""From the columns of a layout to the fields of each match."""
