@@ -1,7 +1,45 @@
-"""The errors that users are meant to read."""
+"""The errors that users are meant to read.
 
-from collections.abc import Iterable, Sequence
+Advice names an option through `option`, and the interface that made the call chooses the words.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
+
+Wording = Callable[[str, object], str]
+"""Writes an option, given its keyword in the library and a value or None."""
+
+
+def in_python(name: str, value: object) -> str:
+    if value is None:
+        return f"`{name}`"
+    is_plain = isinstance(value, int | float)
+    return f"`{name}={value if is_plain else json.dumps(value, ensure_ascii=False)}`"
+
+
+_wording = ContextVar[Wording]("wording", default=in_python)
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as this user would write it. Call it where the message is made, not at import.
+
+    `name` is the library's keyword, and `value` what the library would take: a text, a number, a
+    boolean, a list or a dict.
+    """
+    return _wording.get()(name, value)
+
+
+@contextmanager
+def worded(wording: Wording) -> Iterator[None]:
+    """Each interface runs its calls inside this."""
+    token = _wording.set(wording)
+    try:
+        yield
+    finally:
+        _wording.reset(token)
 
 
 class RatingsError(Exception):
@@ -29,7 +67,9 @@ class SeveralPoolsError(RatingsError):
 
     def __init__(self, pools: Sequence[str]) -> None:
         names = ", ".join(pools[:10])
-        super().__init__(f"There are {len(pools)} pools ({names}). Choose one with --pool.")
+        super().__init__(
+            f"There are {len(pools)} pools ({names}). Choose one with {option('pool')}."
+        )
 
 
 class LogUnavailableError(RatingsError):

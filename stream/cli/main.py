@@ -7,7 +7,9 @@ from importlib import import_module
 import typer
 
 from stream.cli.printing import printable_lines
-from stream.errors import RatingsError
+from stream.cli.wording import as_flag
+from stream.cores import limit_library_threads
+from stream.errors import RatingsError, worded
 
 # Each module has `register(app)`, which adds its commands.
 _COMMAND_MODULES = (
@@ -37,7 +39,11 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback()(lambda: None)
+
+    @app.callback()
+    def word_advice(context: typer.Context) -> None:
+        context.with_resource(worded(as_flag))
+
     for module in _COMMAND_MODULES:
         import_module(f"stream.cli.{module}").register(app)
     return app
@@ -46,6 +52,7 @@ def build_app() -> typer.Typer:
 def main() -> None:
     # Importing makes many objects and next to no garbage, so collecting often is wasted time.
     gc.set_threshold(100_000)
+    limit_library_threads()
     try:
         build_app()(prog_name="ratings")
     except RatingsError as error:

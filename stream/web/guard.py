@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from stream.web.problems import Problem
+from stream.errors import worded
+from stream.web.problems import Problem, as_parameter
 
 _READING = ("GET", "HEAD", "OPTIONS")
 _POLICY = b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -71,7 +72,8 @@ class Guard:
         is_request = scope["type"] == "http"
         refusal = is_request and self._access.refusal(scope["method"], dict(scope["headers"]))
         if not refusal:
-            await self._app(scope, receive, send_with_headers)
+            with worded(as_parameter):
+                await self._app(scope, receive, send_with_headers)
             return
         status, message = refusal
         headers = [(b"content-type", b"application/json")]

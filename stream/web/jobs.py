@@ -20,10 +20,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from stream.errors import RatingsError
+from stream.errors import RatingsError, worded
 from stream.ledger.history import History
 from stream.web import limits
-from stream.web.problems import Refusal, in_http_terms
+from stream.web.problems import Refusal, as_parameter, in_http_terms
 
 Progress = Callable[[float], None]
 Work = Callable[[Progress], object]
@@ -190,7 +190,8 @@ def _work(pipe: Connection) -> None:
     try:
         while True:
             try:
-                pipe.send(("done", msgspec.json.encode(pipe.recv()(report))))
+                with worded(as_parameter):
+                    pipe.send(("done", msgspec.json.encode(pipe.recv()(report))))
             except RatingsError as error:
                 pipe.send(("failed", {"error": in_http_terms(error)}))
     except (EOFError, BrokenPipeError):

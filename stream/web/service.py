@@ -8,6 +8,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -45,6 +46,10 @@ class _Answer(NamedTuple):
     body: bytes
 
 
+async def _on(threads: ThreadPoolExecutor, work: Callable[[], T]) -> T:
+    return await asyncio.wrap_future(threads.submit(copy_context().run, work))
+
+
 class Service:
     """Made on the event loop, from a follower that has caught up."""
 
@@ -76,10 +81,10 @@ class Service:
                 with self.follower.lock:
                     self._promise(self.follower.positions)
 
-        return await asyncio.wrap_future(self._writing.submit(write_and_follow))
+        return await _on(self._writing, write_and_follow)
 
     async def run(self, work: Callable[[], T], *, slow: bool = False) -> T:
-        return await asyncio.wrap_future((self._studying if slow else self._reading).submit(work))
+        return await _on(self._studying if slow else self._reading, work)
 
     async def answer(
         self, asked: Asked, question: Hashable, work: Callable[[str], object], *, slow: bool = False

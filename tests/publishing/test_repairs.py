@@ -67,7 +67,7 @@ def test_an_unknown_match_gets_the_nearest_ids(log):
 
 def test_an_id_in_two_pools_needs_the_pool(log):
     publish(csv(*ROWS), log, pool="cup")
-    with pytest.raises(RatingsError, match="--pool"):
+    with pytest.raises(RatingsError, match="`pool`"):
         stream.void(FIRST, log)
     assert stream.void(FIRST, log, pool="cup").pool == "cup"
 
