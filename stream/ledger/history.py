@@ -1,18 +1,23 @@
 """One pool's effective results in match order: what every analysis works on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from stream.accel.compiled import Array, kernel
+from stream.columns.annotations import LabelColumn, OwnLabels, PairedNumbers
+from stream.columns.matches import LABELS
 from stream.columns.participants import Lineups, no_lineups
 from stream.errors import UnknownNameError
 from stream.events.inputs import clean_name
 from stream.models.loops import Rated, rate
 from stream.models.settings import ModelSelection, Settings
+
+Conditions: TypeAlias = Mapping[str, str | Sequence[str]]
+"""By label, the text that a result must have, or several of which any will do."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,9 @@ class History:
     """`match_ids` as a polars column, where that can be had without a Python string for each."""
     lineups: Lineups = field(default_factory=no_lineups)
     """The participants of each match or fixture whose `lineup` is above 0."""
+    own_labels: OwnLabels = field(default_factory=dict)
+    paired_numbers: PairedNumbers = field(default_factory=dict)
+    """Both are read on demand, through `label` and `numbers`."""
 
     def choosing(self, choice: ModelSelection) -> Self:
         return replace(self, settings=choice.over(self.settings))
@@ -54,6 +62,47 @@ class History:
         count = self.index_at(time)
         odds = None if self.odds is None else self.odds[:count]
         return replace(self, matches=self.matches[:count], odds=odds)
+
+    def take(self, indices: Array) -> Self:
+        """Only some of the results, in the order given."""
+        return replace(
+            self,
+            matches=self.matches.take(indices),
+            odds=None if self.odds is None else self.odds[indices],
+            match_ids=partial(_among, self.match_ids, indices),
+            id_column=self.id_column and partial(_among, self.id_column, indices),
+            own_labels={k: partial(_among, f, indices) for k, f in self.own_labels.items()},
+            paired_numbers={k: partial(_among, f, indices) for k, f in self.paired_numbers.items()},
+        )
+
+    def where(self, conditions: Conditions) -> Self:
+        """Only the results that meet every condition."""
+        if not conditions:
+            return self
+        kept = np.ones(len(self.matches), bool)
+        for name, wanted in conditions.items():
+            codes, texts = self.label(name)
+            known = {texts[code]: code for code in np.flatnonzero(np.bincount(codes)).tolist()}
+            chosen = list(map(clean_name, [wanted] if isinstance(wanted, str) else wanted))
+            for text in chosen:
+                if text not in known:
+                    raise UnknownNameError(f"result whose {name} is", text, filter(None, known))
+            kept &= np.isin(codes, [known[text] for text in chosen])
+        return self.take(np.flatnonzero(kept))
+
+    def label(self, name: str) -> LabelColumn:
+        """Each result's competition, season, source or label of the user's own."""
+        if name in LABELS:
+            return LabelColumn(self.matches[name], self.labels)
+        if name not in self.own_labels:
+            raise UnknownNameError("label", name, [*LABELS, *self.own_labels])
+        return self.own_labels[name](np.arange(len(self.matches)))
+
+    def numbers(self, name: str) -> Array:
+        """A row for each result: home's number and away's, or NaN."""
+        if name not in self.paired_numbers:
+            raise UnknownNameError("pair of numbers called", name, self.paired_numbers)
+        return self.paired_numbers[name](np.arange(len(self.matches)))
 
     def team(self, name: str) -> int:
         """The number of a team that a user named."""
@@ -76,6 +125,11 @@ class History:
     @cached_property
     def _team_numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.teams)}
+
+
+def _among(read: Callable[[Array], Any], chosen: Array, indices: Array) -> Any:
+    """Not a closure, so that a history can be sent to another process."""
+    return read(chosen[indices])
 
 
 @kernel
