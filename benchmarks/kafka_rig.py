@@ -120,7 +120,7 @@ def kafka_rig():
 
 def progress(log, process, results: int) -> tuple[np.ndarray, np.ndarray]:
     """The times at which more forecasts had been written, and their counts, to the last one."""
-    places, times, counts = log.places("forecasts"), [], [0]
+    places, times, counts = log.topic_partitions("forecasts"), [], [0]
     deadline = time.monotonic() + 900
     while counts[-1] < results:
         assert process.poll() is None and time.monotonic() < deadline, "the processor stopped"

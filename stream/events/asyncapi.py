@@ -32,6 +32,12 @@ _TOPICS = {
         ("forecast",),
         "For each result, from before it; and for each fixture, whenever either team moves.",
     ),
+    "matches": _Topic(
+        "send",
+        "The pool's name.",
+        (),
+        "Each match that is corrected, voided, moved, confirmed or disputed.",
+    ),
     "table": _Topic(
         "send",
         'The JSON list ["pool","team"].',
@@ -49,6 +55,9 @@ _TOPICS = {
         "The partition's number.",
         ("checkpoint",),
         "How far each partition of the results has been rated, compacted.",
+    ),
+    "identity": _Topic(
+        "send", "None.", ("identity",), "Its first record names the topics that make up the log."
     ),
     "valuation-requests": _Topic(
         "receive", "The request's id.", ("valuation-request",), "Work for the valuation worker."

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Of the events and the topics. Every checkpoint records it."""
 
 
@@ -83,6 +83,14 @@ class Checkpoint(Struct, frozen=True, tag="checkpoint"):
     next_offset: int
     written: dict[str, int]
     """The offset after the last record on each output topic, if this worker has written one."""
+
+
+class Identity(Struct, frozen=True, tag="identity"):
+    """The topics that make up a log. One that is deleted and created again has another id."""
+
+    format: int
+    topics: dict[str, str]
+    """Kafka's id of each, by its name without the prefix."""
 
 
 OutputEvent = RatingChanged | Forecast | TableRow | Rejected

@@ -21,6 +21,7 @@ EVENT_TYPES: list[type[msgspec.Struct]] = [
     outputs.TableRow,
     outputs.Rejected,
     outputs.Checkpoint,
+    outputs.Identity,
     valuations.ValuationRequest,
     valuations.ValuationProgress,
     valuations.Valuation,

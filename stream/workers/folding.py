@@ -49,7 +49,7 @@ class _Waiting:
 
     def add(self, read: Inputs) -> None:
         with _decoding:
-            batch = read_batch(read.records, read.offsets, read.partition)
+            batch = read_batch(read.records, read.offsets, read.partition, read.recorded_at)
         self._batches[read.partition].append(replace(batch, records=()))
         self._ends[read.partition] = read.next_offset
         self.records += len(read.offsets)

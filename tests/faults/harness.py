@@ -58,7 +58,9 @@ class Harness:
             while self.workers:
                 assert self.workers.pop().stop() == 0
             # A worker that was killed may have left a transaction open, which would hide records.
-            places = self.log.places("results", "changes", "forecasts", "table", "rejected")
+            places = self.log.topic_partitions(
+                "results", "changes", "forecasts", "table", "rejected"
+            )
             wait_until(lambda: self.log.ends(places) == self.log.ends(places, committed=True))
         return faults_in(read_run(self.broker.servers, self.prefix), feed.sent), feed.sent
 

@@ -9,8 +9,9 @@ from aiokafka.record.util import calc_crc32c
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stream.events import times
 from stream.log.kafka.fetches import unpack
-from stream.log.kafka.wire import CONTROL
+from stream.log.kafka.wire import CONTROL, LOG_APPEND_TIME
 
 
 def checksummed(batch):
@@ -54,6 +55,17 @@ def test_records_come_back_from_the_offset_asked_for_in_any_codec(batches, start
     fetch = unpack("results", 0, start, answer + one(first)[:-1], [])
     assert list(fetch.records()) == [record for record in expected if record[0] >= start]
     assert (fetch.start, fetch.end) == (start, max(start, first))
+
+
+def test_a_record_was_recorded_when_the_broker_stamped_it_or_else_when_its_producer_did():
+    two = [(0, None, b"a"), (1, None, b"b")]
+    stamped, unstamped = bytearray(batch_of(2, two)), bytearray(one(4))
+    stamped[22] |= LOG_APPEND_TIME
+    stamped[35:43] = struct.pack(">q", 7)
+    unstamped[27:43] = struct.pack(">qq", -1, -1)
+    answer = batch_of(0, two) + checksummed(stamped) + checksummed(unstamped)
+    recorded_at = unpack("results", 0, 1, answer, []).inputs().recorded_at
+    assert recorded_at.tolist() == [10**15 + 10**12, 7000, 7000, times.EARLIEST]
 
 
 def test_only_the_aborted_transactions_of_a_producer_are_left_out():

@@ -100,7 +100,8 @@ def test_an_abandoned_producer_leaves_no_task_running(kafka, prefix):
 
 def numbered(start, end):
     records = Packed.of([b"%d" % offset for offset in range(start, end)])
-    return Fetch("results", 0, start, end, np.arange(start, end), records, records)
+    offsets = np.arange(start, end)
+    return Fetch("results", 0, start, end, offsets, offsets, records, records)
 
 
 @given(st.lists(st.tuples(st.integers(0, 20), st.integers(1, 8)), max_size=30))

@@ -14,7 +14,7 @@ def settle(log):
 
     wait_until(settled, "the rating worker")
     if hasattr(log, "cluster"):
-        places = log.places("changes", "forecasts", "table", "rejected")
+        places = log.topic_partitions("changes", "forecasts", "table", "rejected")
         wait_until(lambda: log.ends(places) == log.ends(places, committed=True), "the commit")
 
 

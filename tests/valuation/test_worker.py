@@ -139,9 +139,9 @@ def test_bytes_that_are_no_request_get_a_reply_and_the_worker_goes_on(running):
 
 def test_an_id_sent_to_every_partition_is_answered_once(running):
     topics = running.topics
-    for _, partition in running.log.places("valuation-requests"):
+    for _, partition in running.log.topic_partitions("valuation-requests"):
         topics.request(quick("twice"), partition)
-    for _, partition in running.log.places("valuation-requests"):
+    for _, partition in running.log.topic_partitions("valuation-requests"):
         topics.request(quick(after := topics.id_beside("twice")), partition)
         topics.wait_for(after)
     assert len(topics.wait_for("twice")) == 1
@@ -181,7 +181,7 @@ def test_with_no_worker_the_command_says_so_and_sends_nothing(kafka, prefix):
     assert run.returncode == 1
     assert "No valuation worker is running" in run.stderr
     with stream.open_log(kafka, prefix) as log:
-        assert not any(log.ends(log.places("valuation-requests")).values())
+        assert not any(log.ends(log.topic_partitions("valuation-requests")).values())
 
 
 def test_ratings_keep_flowing_during_a_valuation(kafka, running, tmp_path):

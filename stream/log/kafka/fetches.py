@@ -13,15 +13,18 @@ from stream.accel.bytes import copy_bytes
 from stream.accel.compiled import Array, inline, kernel
 from stream.columns.packed import Packed
 from stream.columns.strings import NEWLINE, StringColumn
-from stream.log.kafka.wire import CODEC, CONTROL, TRANSACTIONAL
+from stream.events import times
+from stream.log.contract import Inputs
+from stream.log.kafka.wire import CODEC, CONTROL, LOG_APPEND_TIME, TRANSACTIONAL
 
-# First offset, length, checksum, flags, last offset less the first, producer, and record count.
-_HEADER = struct.Struct(">qi5xIhi16xq6xi")
+# First offset, length, checksum, flags, last offset less the first, first and latest timestamps,
+# producer, and record count.
+_HEADER = struct.Struct(">qi5xIhiqqq6xi")
 _LENGTH_COUNTS_FROM, _CHECKSUM_COVERS_FROM = 12, 21
 _DECOMPRESSORS = (None, codec.gzip_decode, codec.snappy_decode, codec.lz4_decode, codec.zstd_decode)
 # The broker's limit on a fetch counts bytes while they are compressed.
 _MOST_UNPACKED_BYTES = 8 * 2**20
-_BYTES_BESIDE_A_RECORD = 24
+_BYTES_BESIDE_A_RECORD = 32
 
 
 class Fetch(NamedTuple):
@@ -32,6 +35,8 @@ class Fetch(NamedTuple):
     start: int
     end: int
     offsets: Array
+    timestamps: Array
+    """In milliseconds, and negative where a record has none."""
     keys: Packed
     values: Packed
     """A tombstone is empty."""
@@ -46,12 +51,18 @@ class Fetch(NamedTuple):
         """Each offset, key and value."""
         return zip(self.offsets.tolist(), self.keys, self.values, strict=True)
 
+    def inputs(self) -> Inputs:
+        is_known = (self.timestamps >= 0) & (self.timestamps <= times.LATEST // 1000)
+        recorded_at = np.where(is_known, self.timestamps * 1000, times.EARLIEST)
+        return Inputs(self.partition, self.offsets, self.values, self.end, recorded_at)
+
     def between(self, start: int, end: int) -> "Fetch":
         if start <= self.start and self.end <= end:
             return self
         some = slice(*np.searchsorted(self.offsets, [start, end]))
         span = max(start, self.start), min(end, self.end)
-        return Fetch(*self[:2], *span, self.offsets[some], self.keys[some], self.values[some])
+        columns = self.offsets[some], self.timestamps[some], self.keys[some], self.values[some]
+        return Fetch(self.topic, self.partition, *span, *columns)
 
     def followed_by(self, later: Sequence["Fetch"]) -> "Fetch":
         if not later:
@@ -60,6 +71,7 @@ class Fetch(NamedTuple):
         return self._replace(
             end=later[-1].end,
             offsets=np.concatenate([fetch.offsets for fetch in fetches]),
+            timestamps=np.concatenate([fetch.timestamps for fetch in fetches]),
             keys=Packed.joined([fetch.keys for fetch in fetches]),
             values=Packed.joined([fetch.values for fetch in fetches]),
         )
@@ -71,10 +83,11 @@ def unpack(
     """`aborted` has the producer and first offset of each transaction to leave out."""
     not_begun = sorted(((first, producer) for producer, first in aborted), reverse=True)
     aborting: set[int] = set()
-    bodies, first_offsets, counts = [], [], []
+    bodies, headers = [], []
     at, size, end = 0, 0, start
     while at + _HEADER.size <= len(answer) and size <= _MOST_UNPACKED_BYTES:
-        first, length, checksum, flags, last, producer, count = _HEADER.unpack_from(answer, at)
+        header = _HEADER.unpack_from(answer, at)
+        first, length, checksum, flags, last, first_time, latest_time, producer, count = header
         after = at + _LENGTH_COUNTS_FROM + length
         if after > len(answer):
             break  # The broker cut it short, and it is fetched again.
@@ -87,19 +100,23 @@ def unpack(
         elif count and not (flags & TRANSACTIONAL and producer in aborting):
             body, decompress = answer[at + _HEADER.size : after], _DECOMPRESSORS[flags & CODEC]
             bodies.append(decompress(body) if decompress else body)
-            first_offsets.append(first)
-            counts.append(count)
+            # A broker that stamps a batch changes only its header, and that holds for every record.
+            is_stamped = flags & LOG_APPEND_TIME
+            headers.append((count, first, latest_time if is_stamped else first_time, is_stamped))
             size += len(bodies[-1])
         at, end = after, max(end, first + last + 1)
 
     records = np.frombuffer(b"".join(bodies), "u1")
-    offsets, *columns = _unframe(records, np.array(first_offsets, "i8"), np.array(counts, "i8"))
-    if len(offsets) < sum(counts):
+    counts, first_offsets, first_times, stamped = np.array(headers, "i8").reshape(-1, 4).T.copy()
+    offsets, time_deltas, *columns = _unframe(records, first_offsets, counts)
+    if len(offsets) < counts.sum():
         raise CorruptRecordException(f"{topic} is damaged before offset {end}")
     keys, values = (Packed(StringColumn(*column)) for column in columns)
+    timestamps = first_times.repeat(counts) + time_deltas * (stamped == 0).repeat(counts)
     # An answer starts with the whole batch that holds the offset asked for.
-    first = min([start, *first_offsets[:1]])
-    return Fetch(topic, partition, first, end, offsets, keys, values).between(start, end)
+    first = min([start, *first_offsets[:1].tolist()])
+    fetch = Fetch(topic, partition, first, end, offsets, timestamps, keys, values)
+    return fetch.between(start, end)
 
 
 @inline
@@ -126,16 +143,17 @@ def _gather(data: Array, starts: Array, bounds: Array) -> tuple[Array, Array]:
 @kernel
 def _unframe(
     data: Array, first_offsets: Array, counts: Array
-) -> tuple[Array, tuple[Array, Array], tuple[Array, Array]]:
-    """Offsets, keys and values. It stops early at a record that does not fit its frame."""
+) -> tuple[Array, Array, tuple[Array, Array], tuple[Array, Array]]:
+    """Offsets, timestamp deltas, keys and values. It stops at a record that overruns its frame."""
     offsets = np.repeat(first_offsets, counts)
+    time_deltas = np.empty(len(offsets), np.int64)
     starts = np.empty((2, len(offsets)), np.int64)
     bounds = np.zeros((2, len(offsets) + 1), np.int64)
     at = count = 0
     while count < len(offsets):
         length, at = _varint(data, at)
         after = at + length
-        _, at = _varint(data, at + 1)  # Passes its attributes and timestamp.
+        time_deltas[count], at = _varint(data, at + 1)  # One byte of attributes comes first.
         delta, at = _varint(data, at)
         offsets[count] += delta
         for part in range(2):
@@ -147,4 +165,5 @@ def _unframe(
             break
         at, count = after, count + 1
     keys = _gather(data, starts[0, :count], bounds[0, : count + 1])
-    return offsets[:count], keys, _gather(data, starts[1, :count], bounds[1, : count + 1])
+    values = _gather(data, starts[1, :count], bounds[1, : count + 1])
+    return offsets[:count], time_deltas[:count], keys, values

@@ -27,7 +27,7 @@ async def end_hanging_transaction(
         logger.warning(
             "The broker left a transaction of partition %d open. %s it.", partition, ending
         )
-        await producer.end_in([*own, *log.places(RESULTS)], commit)
+        await producer.end_in([*own, *log.topic_partitions(RESULTS)], commit)
 
 
 def _must_commit(log: KafkaLog, own: list[Place]) -> bool | None:

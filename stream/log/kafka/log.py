@@ -74,19 +74,19 @@ class KafkaLog(Log):
         finally:
             running.cancel()
 
-    def places(self, *names: str) -> list[Place]:
+    def topic_partitions(self, *names: str) -> list[Place]:
         return [(name, p) for name in names for p in range(self._topics.partitions[name])]
 
     def check(self) -> None:
         self._topics = self.run(topics.prepare_topics(self.cluster))
-        last = self.last_checkpoints(self.ends(self.places(CHECKPOINTS), committed=True))
+        last = self.last_checkpoints(self.ends(self.topic_partitions(CHECKPOINTS), committed=True))
         now = self._topics.partitions[RESULTS]
         for before in {self.partitions, *(stored.partitions for stored in last.values())} - {now}:
             fault = topics.changed_partitions(self.cluster, now, before)
             self._topics = replace(self._topics, fault=fault)
         if self._topics.fault:
             raise RatingsError(self._topics.fault)
-        for (_, partition), start in self.starts(self.places(RESULTS)).items():
+        for (_, partition), start in self.starts(self.topic_partitions(RESULTS)).items():
             if start:
                 raise RatingsError(
                     f"Partition {partition} of {self.cluster.name(RESULTS)} has lost its first "
@@ -174,13 +174,13 @@ class KafkaLog(Log):
 
     def inputs(self, start: Positions) -> Iterator[Inputs]:
         starts = {(RESULTS, partition): offset for partition, offset in start.items()}
-        for fetch in self.read(starts, self.ends(self.places(RESULTS))):
-            yield Inputs(fetch.partition, fetch.offsets, fetch.values, fetch.end)
+        for fetch in self.read(starts, self.ends(self.topic_partitions(RESULTS))):
+            yield fetch.inputs()
 
     def outputs(
         self, topics: Sequence[str], cursor: Cursor, wait_s: float = 0.0
     ) -> tuple[list[Output], Cursor]:
-        deadline, places = time.monotonic() + wait_s, self.places(*topics)
+        deadline, places = time.monotonic() + wait_s, self.topic_partitions(*topics)
         unread = [place for place in places if not cursor.get(place)]
         at = {place: cursor.get(place, 0) for place in places}
         at |= self.starts(unread) if unread else {}
@@ -201,10 +201,10 @@ class KafkaLog(Log):
                 return found, {**cursor, **at}
 
     def end_of_outputs(self, topics: Sequence[str], *, pending: bool = False) -> Cursor:
-        return self.ends(self.places(*topics), committed=not pending)
+        return self.ends(self.topic_partitions(*topics), committed=not pending)
 
     def table(self, partition: int | None = None) -> list[TableRow]:
-        places = self.places(TABLE) if partition is None else [(TABLE, partition)]
+        places = self.topic_partitions(TABLE) if partition is None else [(TABLE, partition)]
         latest, starts = dict[bytes, bytes](), self.starts(places)
         # The first end covers all that has been committed, but may fall inside a transaction.
         for committed in (False, True):
@@ -215,7 +215,7 @@ class KafkaLog(Log):
         return [self._decode(row, TableRow, TABLE) for row in latest.values() if row]
 
     def checkpoints(self) -> Positions:
-        ends = self.ends(self.places(CHECKPOINTS), committed=True)
+        ends = self.ends(self.topic_partitions(CHECKPOINTS), committed=True)
         found = self.last_checkpoints(ends)
         return {p: found[p].next_offset if p in found else 0 for _, p in ends}
 
@@ -248,7 +248,7 @@ class KafkaLog(Log):
             ) from None
 
     def end_of_inputs(self) -> Positions:
-        return {p: offset for (_, p), offset in self.ends(self.places(RESULTS)).items()}
+        return {p: offset for (_, p), offset in self.ends(self.topic_partitions(RESULTS)).items()}
 
     def close(self) -> None:
         if not self._loop.is_closed():

@@ -13,7 +13,7 @@ from stream.errors import RatingsError
 from stream.ledger.outbox import CHANGES, FORECASTS, MATCHES, REJECTED, TABLE
 from stream.log.kafka.cluster import Cluster
 
-RESULTS, CHECKPOINTS = "results", "checkpoints"
+RESULTS, CHECKPOINTS, IDENTITY = "results", "checkpoints", "identity"
 VALUATION_REQUESTS, VALUATIONS = "valuation-requests", "valuations"
 DEFAULT_PARTITIONS = 4
 
@@ -23,7 +23,8 @@ _COMPACTED = {"cleanup.policy": "compact"}
 _SMALL_SEGMENTS = {"segment.bytes": str(16 * 2**20)}
 _REQUIRED = {RESULTS: _FOR_EVER, TABLE: _COMPACTED, CHECKPOINTS: _COMPACTED}
 _CONFIGS = {
-    RESULTS: _FOR_EVER,
+    # A feed may stamp its records with any time, and `recorded_at` is when the log took them.
+    RESULTS: _FOR_EVER | {"message.timestamp.type": "LogAppendTime"},
     CHANGES: {},
     FORECASTS: {},
     MATCHES: {},
@@ -32,6 +33,7 @@ _CONFIGS = {
     CHECKPOINTS: _COMPACTED | _SMALL_SEGMENTS,
     VALUATION_REQUESTS: {},
     VALUATIONS: {},
+    IDENTITY: _FOR_EVER,
 }
 _ALIGNED_WITH_RESULTS = (CHANGES, FORECASTS, MATCHES, TABLE, REJECTED, CHECKPOINTS)
 

@@ -23,7 +23,7 @@ _LONGEST_SILENCE_S = 150.0
 
 
 def place_of(log: KafkaLog, request_id: str) -> Place:
-    places = log.places(VALUATION_REQUESTS)
+    places = log.topic_partitions(VALUATION_REQUESTS)
     return places[home_partition(request_id.encode(), len(places))]
 
 

@@ -17,7 +17,7 @@ from stream.ledger.outbox import Records
 MAX_BATCH_BYTES = 950_000  # Under a broker's default limit, even if nothing compresses.
 _COMPRESS_FROM_BYTES = 2_000
 _MOST_FRAMING_BYTES = 24
-CODEC, TRANSACTIONAL, CONTROL = 7, 16, 32  # Masks of a batch's flags.
+CODEC, LOG_APPEND_TIME, TRANSACTIONAL, CONTROL = 7, 8, 16, 32  # Masks of a batch's flags.
 _ZSTD = 4
 # Events repeat within a few kilobytes, and a small table of them stays in the nearest cache.
 _COMPRESSION = zstandard.ZstdCompressionParameters.from_level(1, hash_log=11, window_log=17)

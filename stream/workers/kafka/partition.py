@@ -78,7 +78,7 @@ class Partition:
     def _inputs_until(self, end: int, between_fetches: Callable[[], None]) -> Iterator[Inputs]:
         place = RESULTS, self.number
         for fetch in self._log.read({place: self.position}, {place: end}):
-            yield Inputs(self.number, fetch.offsets, fetch.values, fetch.end)
+            yield fetch.inputs()
             between_fetches()
 
     def _absorb(self, batch: Batch, end: int) -> None:

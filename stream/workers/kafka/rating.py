@@ -95,7 +95,8 @@ class RatingDuty:
     async def _rate(self, partition: Partition, fetch: Fetch) -> Step:
         """A few records are rated at once, as sharing the interpreter would cost more."""
         in_thread = partial(asyncio.get_running_loop().run_in_executor, self._rating)
-        read = partial(read_batch, fetch.values, fetch.offsets, fetch.partition)
+        inputs = fetch.inputs()
+        read = partial(read_batch, fetch.values, fetch.offsets, fetch.partition, inputs.recorded_at)
         if len(fetch.offsets) >= FEW_RECORDS:
             return await in_thread(lambda: partition.rate(read(), fetch.end))
         if (batch := read()).rules:  # They restate a pool, and may need a model compiled.

@@ -139,7 +139,7 @@ class ValuationDuty:
                 arriving.cancel()
 
     def _answers_of(self, number: int) -> Place:
-        places = self._log.places(VALUATIONS)
+        places = self._log.topic_partitions(VALUATIONS)
         return places[number % len(places)]
 
     def _restore(self, number: int) -> tuple[set[bytes], int]:

@@ -159,7 +159,7 @@ class _Membership:
         self._app.rejoin()
 
     async def _watch_broker(self) -> None:
-        places = self._log.places(self._duty.topic)
+        places = self._log.topic_partitions(self._duty.topic)
         while True:
             try:
                 ends = await asyncio.to_thread(self._log.ends, places)
