@@ -60,9 +60,14 @@ class Fetch(NamedTuple):
         if start <= self.start and self.end <= end:
             return self
         some = slice(*np.searchsorted(self.offsets, [start, end]))
-        span = max(start, self.start), min(end, self.end)
-        columns = self.offsets[some], self.timestamps[some], self.keys[some], self.values[some]
-        return Fetch(self.topic, self.partition, *span, *columns)
+        return self._replace(
+            start=max(start, self.start),
+            end=min(end, self.end),
+            offsets=self.offsets[some],
+            timestamps=self.timestamps[some],
+            keys=self.keys[some],
+            values=self.values[some],
+        )
 
     def followed_by(self, later: Sequence["Fetch"]) -> "Fetch":
         if not later:

@@ -172,9 +172,11 @@ class KafkaLog(Log):
                         f"{self.cluster.address} for {stalled_s:.0f} s. Try again when it ends."
                     )
 
-    def inputs(self, start: Positions) -> Iterator[Inputs]:
+    def inputs(self, start: Positions, *, wait: bool = True) -> Iterator[Inputs]:
+        """Without `wait`, it stops before the first record of any transaction that is open."""
         starts = {(RESULTS, partition): offset for partition, offset in start.items()}
-        for fetch in self.read(starts, self.ends(self.topic_partitions(RESULTS))):
+        ends = self.ends(self.topic_partitions(RESULTS), committed=not wait)
+        for fetch in self.read(starts, ends):
             yield fetch.inputs()
 
     def outputs(
