@@ -20,6 +20,9 @@ class Standing(Struct, frozen=True, omit_defaults=True, gc=False):
     uncertainty: float | None = None
     lower: float | None = None
     upper: float | None = None
+    best_rank: int | None = None
+    worst_rank: int | None = None
+    """The range of ranks that the intervals allow."""
 
 
 def rank_teams(

@@ -1,17 +1,19 @@
 """The table, and what each match changed, from one pass over the results."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.analysis.leaderboard.bradley_terry import bradley_terry, split_choice
+from stream.analysis.arena.leaderboard import leaderboard
 from stream.ledger.history import History
 from stream.ledger.standings import Standing, standings_of
 from stream.library.dates import When, end_of
 from stream.library.sources import Results, choose, load
-from stream.models.settings import ModelSelection, Overrides
+from stream.models.bradley_terry import BRADLEY_TERRY, BradleyTerrySettings
+from stream.models.settings import ModelSelection, Overrides, check_values, merged
 
 if TYPE_CHECKING:
     import polars as pl
@@ -33,7 +35,7 @@ def replay(
     rows = table_of(load(results, pool=pool, **reading), choose(model, preset, settings), as_of)
     kinds = {"pool": str, "model": str, "rank": int, "team": str, "rating": float, "played": int}
     kinds |= {
-        field: float
+        field: int if field.endswith("_rank") else float
         for field in Standing.__struct_fields__[len(kinds) :]
         if any(getattr(row, field) is not None for row in rows)
     }
@@ -61,6 +63,24 @@ def history_as_of(history: History, choice: ModelSelection, as_of: When | None) 
     return history if as_of is None else history.until(end_of(as_of))
 
 
+def split_choice(
+    choice: ModelSelection, history: History
+) -> tuple[ModelSelection, BradleyTerrySettings | None]:
+    """The choice of streamed models, and this model's settings if it was chosen.
+
+    It takes its scale and mean from the pool's `elo`, unless they are set.
+    """
+    layer = dict(merged(choice.layers))
+    own = layer.pop(BRADLEY_TERRY, None)
+    others = tuple(model for model in choice.models if model != BRADLEY_TERRY)
+    streamed = replace(choice, models=others, layers=(layer,))
+    elo = replace(streamed, models=("elo",)).over(history.settings)["elo"]
+    values = {"scale": elo.scale, "initial": elo.initial, **(own or {})}
+    settings = check_values(BRADLEY_TERRY, BradleyTerrySettings, values)
+    chosen = BRADLEY_TERRY in choice.models if choice.models else own is not None
+    return streamed, settings if chosen else None
+
+
 def table_of(
     histories: Sequence[History], choice: ModelSelection, as_of: When | None
 ) -> list[Standing]:
@@ -71,7 +91,7 @@ def table_of(
         if streamed.models or not choice.models:
             table += standings_of(history)
         if all_at_once:
-            table += bradley_terry(history, all_at_once)
+            table += leaderboard(history, all_at_once).rows
     return table
 
 

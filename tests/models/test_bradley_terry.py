@@ -11,8 +11,9 @@ from pytest import approx
 from typer.testing import CliRunner
 
 import stream
-from stream.analysis.leaderboard.bradley_terry import BradleyTerrySettings, bradley_terry
+from stream.analysis.arena.leaderboard import leaderboard
 from stream.cli.main import build_app
+from stream.models.bradley_terry import BradleyTerrySettings
 from tests.support.events import Run, settings
 from tests.support.histories import played, season
 
@@ -20,7 +21,7 @@ POINTS = 400 / math.log(10)
 
 
 def table(history, **values):
-    return {row.team: row for row in bradley_terry(history, BradleyTerrySettings(**values))}
+    return {row.team: row for row in leaderboard(history, BradleyTerrySettings(**values)).rows}
 
 
 def test_three_wins_to_one_are_odds_of_three_and_a_draw_is_half_a_win():

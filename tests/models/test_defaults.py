@@ -10,9 +10,9 @@ import msgspec
 import pytest
 from pytest import approx
 
-from stream.analysis.leaderboard.bradley_terry import BradleyTerrySettings
 from stream.columns.matches import SHOT_COUNTS
 from stream.errors import RatingsError
+from stream.models.bradley_terry import BradleyTerrySettings
 from stream.models.presets import PRESETS
 from stream.models.registry import DEFAULT_MODELS, DEFAULTS_VERSION, MODELS
 from stream.models.settings import ModelSelection, default_settings

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from msgspec import inspect
 
-from stream.analysis.leaderboard.bradley_terry import BradleyTerrySettings
+from stream.models.bradley_terry import BradleyTerrySettings
 from stream.models.presets import PRESETS
 from stream.models.registry import MODELS
 

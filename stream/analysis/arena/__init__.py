@@ -1,0 +1,1 @@
+"""Bradley–Terry, which fits all results at once, and what an arena asks of it."""
