@@ -56,7 +56,7 @@ class Question:
         _option("precision", "Sample to this relative error. Default 0.01; 0.05 for each match."),
     ] = None
     samples: Annotated[
-        int | None, _option("samples", "Sample at least this many coalitions, repeatably.", "N")
+        int | None, _option("samples", "Try at most this many coalitions, repeatably.", "N")
     ] = None
     time_limit_s: Annotated[
         float | None, _option("time-limit", "Stop sampling after this. Default 60.", "SECONDS")

@@ -8,7 +8,6 @@ import msgspec
 from stream.cli.options import Format
 from stream.cli.printing import note, print_json, print_rows, printable
 from stream.events.valuations import Core, PlayerValue, Valuation
-from stream.library.valuation_plot import heading
 
 _DIGITS = 5
 
@@ -23,7 +22,7 @@ def print_valuation(found: Valuation, output: Format, *, by_size: bool) -> None:
         largest = max(abs(player.value) for player in found.values) or 1.0
         places = max(_DIGITS - 1 - math.floor(math.log10(largest)), 0)
         formats = dict.fromkeys(rows[0], f"z.{places}f") | {"matches": ",", "payment": ",.2f"}
-        print_rows(rows, output, title=heading(found), formats=formats)
+        print_rows(rows, output, title=found.heading, formats=formats)
         print("", *map(printable, _context(found)), sep="\n")
     for line in found.notes:
         note(printable(line))

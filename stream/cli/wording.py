@@ -5,6 +5,7 @@ import shlex
 
 _FLAGS = {
     "start": "from",
+    "time_limit_s": "time-limit",
     "columns": "column",
     "models": "model",
     "adjustments": "adjust",

@@ -1,6 +1,7 @@
 """The events of the valuation topics."""
 
-from typing import Annotated, Any, Literal
+from html import escape
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -8,6 +9,9 @@ from msgspec import Meta, Struct, field
 from stream.errors import RatingsError
 from stream.events.inputs import Name, Number, Time
 from stream.events.limits import MAX_COUNTER, MAX_RECORD_BYTES
+
+if TYPE_CHECKING:
+    import polars as pl
 
 DEFAULT_TIME_LIMIT_S = 60.0
 MAX_TIME_LIMIT_S = 3600.0
@@ -17,6 +21,13 @@ Method = Literal["shapley", "banzhaf", "beta", "loo", "least-core"]
 Grouping = Literal["source", "competition", "season", "team", "match"]
 Amount = Annotated[float, Meta(ge=0, le=MAX_WORTH)]
 Shape = Annotated[float, Meta(ge=0.01, le=1000)]
+_METHODS = {
+    "shapley": "Shapley values",
+    "banzhaf": "Banzhaf values",
+    "beta": "Beta Shapley values",
+    "loo": "Leave-one-out values",
+    "least-core": "Least-core shares",
+}
 
 
 class Worth(Struct, frozen=True, gc=False):
@@ -128,6 +139,31 @@ class Valuation(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="valu
     part: int | None = None
     parts: int | None = None
 
+    @property
+    def heading(self) -> str:
+        shape = f" (α {self.alpha:g}, β {self.beta:g})" if self.alpha else ""
+        by = f" by {self.scoring.by}" if self.scoring else ""
+        how = {"sampling": "sampled", "backward-pass": "approximate"}.get(self.estimator, "exact")
+        return f"{_METHODS[self.method]}{shape}{by}, {how}"
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A row for each player, with the columns that this answer has."""
+        import polars as pl
+
+        kinds = {"player": str, "description": str, "matches": int}
+        kinds |= {"value": float, "stderr": float, "payment": float}
+        columns = {name: [getattr(row, name) for row in self.values] for name in kinds}
+        frame = pl.DataFrame(columns, kinds)
+        return frame.select(column for column in frame if column.null_count() < len(column))
+
+    def _repr_html_(self) -> str:
+        import polars as pl
+
+        lines = [f"Total of all together: {self.total:.6g}.", *self.notes]
+        with pl.Config(tbl_rows=30, tbl_hide_dataframe_shape=True, tbl_hide_column_data_types=True):
+            table = self.to_frame()._repr_html_()
+        return f"<p><b>{escape(self.heading)}</b></p>{table}<p>{escape(' '.join(lines))}</p>"
+
 
 class ValuationFailed(Struct, frozen=True, kw_only=True, tag="valuation"):
     """Takes the place of an answer. `request_id` is null if the request had none."""
@@ -147,7 +183,7 @@ def read_request(record: bytes) -> ValuationRequest:
     if len(record) > MAX_RECORD_BYTES:
         raise RatingsError(
             f"The request has {len(record):,} bytes, and the limit is {MAX_RECORD_BYTES:,}. "
-            "Value so large a game from its file, without --log."
+            "Value so large a game from its file, with no log."
         )
     try:
         return msgspec.json.decode(record, type=ValuationRequest)

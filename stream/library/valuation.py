@@ -3,7 +3,7 @@
 import codecs
 import sys
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias, get_args
 
@@ -92,12 +92,23 @@ def value(
     if threads is not None and threads < 1:
         raise RatingsError("threads must be at least 1.")
     if callable(game):
-        found = answer_in_time(request, function_game(list(players or ()), game), progress)
+        found = answer_in_time(request, function_game(_listed(players), game), progress)
     else:
         found = _answer(request, results, reading, progress, threads)
     if plot is not None:
         plot_values(found, plot)
     return found
+
+
+def _listed(players: Any) -> list[Any]:
+    """numpy's numbers and texts become Python's own. Rows of an array are no players."""
+    listed = list(map(_plain, players))
+    if any(not isinstance(player, Hashable) for player in listed):
+        raise RatingsError(
+            "A coalition is a set, so each player must be hashable. For the rows of an array, "
+            "give their numbers, as in `players=range(len(rows))`."
+        )
+    return listed
 
 
 def _answer(

@@ -7,20 +7,6 @@ from stream.library.plots import COLOURS, plotting
 
 MOST_BARS = 40
 _LONGEST_LABEL = 48
-_METHODS = {
-    "shapley": "Shapley values",
-    "banzhaf": "Banzhaf values",
-    "beta": "Beta Shapley values",
-    "loo": "Leave-one-out values",
-    "least-core": "Least-core shares",
-}
-
-
-def heading(valuation: Valuation) -> str:
-    shape = f" (α {valuation.alpha:g}, β {valuation.beta:g})" if valuation.alpha else ""
-    by = f" by {valuation.scoring.by}" if valuation.scoring else ""
-    how = {"sampling": "sampled", "backward-pass": "approximate"}.get(valuation.estimator, "exact")
-    return f"{_METHODS[valuation.method]}{shape}{by}, {how}"
 
 
 def plot_values(valuation: Valuation, path: str | Path) -> None:
@@ -47,7 +33,7 @@ def plot_values(valuation: Valuation, path: str | Path) -> None:
         axes.set_xlabel(unit + (", with 95% intervals" if sampled else ""))
         players = len(valuation.values)
         some = f"\nThe {len(shown)} largest of {players:,}" if players > len(shown) else ""
-        axes.set_title(heading(valuation) + some)
+        axes.set_title(valuation.heading + some)
 
 
 def _shortened(label: str) -> str:

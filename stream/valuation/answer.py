@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.errors import RatingsError
+from stream.errors import RatingsError, option
 from stream.events.inputs import clean_name
 from stream.events.valuations import GameSpec, PlayerValue, Valuation, ValuationRequest
 from stream.ledger.history import History
@@ -25,7 +25,7 @@ def answer(
     *,
     progress: Callable[[float], None] | None = None,
     stop: Callable[[], bool] | None = None,
-    overdue: Callable[[], bool] | None = None,
+    used: Callable[[], float] | None = None,
     threads: int | None = None,
 ) -> Valuation:
     """`subject` is the pool's history, if the request has `by`, or a game made in Python.
@@ -33,7 +33,7 @@ def answer(
     See `Watch` for the callbacks. Raises RatingsError for a request that cannot be answered.
     """
     check_request(request, has_game=isinstance(subject, Game))
-    with Watch(progress, stop, threads, overdue) as watch:
+    with Watch(progress, stop, threads, used) as watch:
         if isinstance(subject, Game):
             valued = Valued(subject.players, solve(subject, request, watch))
         elif request.game is not None:
@@ -51,13 +51,16 @@ def check_request(request: ValuationRequest, *, has_game: bool = False) -> None:
     has_game = has_game or request.game is not None
     if has_game == (request.by is not None):
         raise RatingsError(
-            "Give either a game (--game FILE.json), or a field to group results by "
-            "(--by source, competition, season, team or match)."
+            f"Give either a game, with {option('game')}, or what to group results by, such as "
+            f"{option('by', 'source')}."
         )
     if has_game and (request.top or request.start or request.until):
-        raise RatingsError("--top, --from and --until apply to results, not to a game.")
+        raise RatingsError(
+            f"{option('top')}, {option('start')} and {option('until')} apply to results, "
+            "not to a game."
+        )
     if request.exact and request.samples:
-        raise RatingsError("Give --exact or --samples, not both.")
+        raise RatingsError(f"Give {option('exact')} or {option('samples')}, not both.")
     method_of(request)
 
 

@@ -1,9 +1,9 @@
 """Choosing how to answer: exactly where that is quick, and otherwise by sampling."""
 
-from contextlib import suppress
+import math
 from dataclasses import replace
 
-from stream.errors import RatingsError
+from stream.errors import RatingsError, option
 from stream.events.valuations import DEFAULT_TIME_LIMIT_S, MAX_TIME_LIMIT_S, ValuationRequest
 from stream.valuation.deadline import OutOfTime, Watch
 from stream.valuation.estimates import Estimate, Target
@@ -25,7 +25,9 @@ def method_of(request: ValuationRequest) -> Semivalue | None:
     if request.method == "beta":
         return Semivalue(request.alpha or DEFAULT_ALPHA, request.beta or DEFAULT_BETA)
     if request.alpha or request.beta:
-        raise RatingsError("--alpha and --beta belong to --method beta.")
+        raise RatingsError(
+            f"{option('alpha')} and {option('beta')} belong to {option('method', 'beta')}."
+        )
     return {"shapley": SHAPLEY, "banzhaf": BANZHAF, "loo": LEAVE_ONE_OUT}.get(request.method)
 
 
@@ -42,41 +44,48 @@ def time_limit_s(request: ValuationRequest) -> float:
 
 def solve(game: Game, request: ValuationRequest, watch: Watch) -> Estimate:
     players, method = len(game.players), method_of(request)
-    if players > MAX_PLAYERS:
+    whole_s = game.cost_s * 2.0**players if players <= MAX_ENUMERATED else float("inf")
+    fewest_s = game.cost_s * players * (1 if method == LEAVE_ONE_OUT else FEWEST_SAMPLES_A_PLAYER)
+    is_limited, merge = request.samples or request.time_limit_s, _merge_advice(request)
+    if players > MAX_PLAYERS and method != LEAVE_ONE_OUT:
         raise RatingsError(
             f"There are {players:,} players, and the limit is {MAX_PLAYERS:,}. "
-            "Use --top to merge the smaller groups."
+            f"{option('method', 'loo')} takes any number.{merge}"
         )
-    whole_s = game.cost_s * 2.0**players if players <= MAX_ENUMERATED else float("inf")
+    if fewest_s > MAX_TIME_LIMIT_S and not is_limited:
+        raise RatingsError(
+            f"An answer for {players:,} groups of this much data would take over an hour. "
+            f"Give {option('time_limit_s')} for a rough one.{merge}"
+        )
     if method == LEAVE_ONE_OUT:
-        return (
-            enumerated(game, method, watch) if whole_s <= _MOMENT_S else leave_one_out(game, watch)
-        )
-    if method is None or request.exact:
-        if whole_s > MAX_TIME_LIMIT_S:
-            raise RatingsError(
-                f"{'--exact' if method else 'least-core'} needs every coalition, and {players:,} "
-                f"players have too many: the limit is {MAX_ENUMERATED} players and about an hour "
-                "of work. Use --top to merge the smaller groups."
-            )
-        return enumerated(game, method, watch)
+        if whole_s <= _MOMENT_S and not is_limited:
+            return enumerated(game, method, watch)
+        return leave_one_out(game, target_of(request), watch)
 
-    fewest_s = game.cost_s * players * FEWEST_SAMPLES_A_PLAYER
-    quick_s = max(min(QUICK_S, time_limit_s(request)), fewest_s)
-    if whole_s <= quick_s and (players <= _QUICK_PLAYERS or not whole_s) and not request.samples:
-        with suppress(OutOfTime):  # The cost was only a guess.
-            return enumerated(game, method, watch, grace=max(2.0**players / 4, _ALWAYS_FINISHED))
-    if fewest_s > MAX_TIME_LIMIT_S:
+    must_enumerate, notes = method is None or request.exact, []
+    needs = f"{option('exact', True) if method else 'least-core'} needs every coalition"
+    if must_enumerate and whole_s > MAX_TIME_LIMIT_S:
         raise RatingsError(
-            f"Even a rough answer for {players:,} groups of this much data would take over an "
-            "hour. Use --top to merge the smaller groups."
+            f"{needs}, and {players:,} players have too many: the limit is {MAX_ENUMERATED} "
+            f"players and about an hour of work.{merge}"
         )
-    try:
-        found = sampled(game, method, target_of(request), watch)
-    except OutOfTime:
-        raise RatingsError(
-            f"The time limit of {time_limit_s(request):g} s is too short for even a rough answer "
-            f"for {players:,} players. Raise --time-limit or leave it out, or use --top to merge "
-            "the smaller groups."
-        ) from None
-    return replace(found, notes=[*found.notes, "The core is checked only for exact values."])
+    if must_enumerate and request.samples and request.samples < 2**players:
+        raise RatingsError(f"{needs}: {2**players:,}, which is more than {option('samples')}.")
+    quick_s = max(min(QUICK_S, time_limit_s(request)), fewest_s)
+    is_quick = whole_s <= quick_s and (players <= _QUICK_PLAYERS or not whole_s)
+    if must_enumerate or (is_quick and not request.samples):
+        grace = math.inf if must_enumerate else max(2.0**players / 4, _ALWAYS_FINISHED)
+        try:
+            return enumerated(game, method, watch, grace=grace)
+        except OutOfTime:  # The cost was only a guess.
+            notes.append("There was no time to try every coalition.")
+    if method is None:
+        raise RatingsError(f"{needs}, which would take longer than {option('time_limit_s')}.")
+    found = sampled(game, method, target_of(request), watch)
+    notes += [*found.notes, "The core is checked only for exact values."]
+    return replace(found, notes=notes)
+
+
+def _merge_advice(request: ValuationRequest) -> str:
+    is_grouped = request.by not in (None, "match")
+    return f" Or merge the smaller groups, with {option('top')}." if is_grouped else ""

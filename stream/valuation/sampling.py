@@ -6,6 +6,7 @@ vary, and later rounds try the noisy players at more of the points. Rounds are i
 unbiased, so their spread gives the errors.
 """
 
+import sys
 from collections.abc import Iterator
 from itertools import count
 
@@ -14,8 +15,9 @@ import numpy as np
 from stream.accel.compiled import Array
 from stream.valuation.deadline import Watch
 from stream.valuation.estimates import FEWEST_ROUNDS, Estimate, Target, average
-from stream.valuation.games.definitions import Game
+from stream.valuation.games.definitions import ENDS, Game
 from stream.valuation.methods import Semivalue
+from stream.valuation.rough import Marginals, how_rough, rough_values
 
 MOST_WITH_SIZES = 200
 
@@ -29,58 +31,69 @@ _SPANS = np.array([0.0, 1 / 8, 1 / 3, 3 / 5, 1.0])
 
 
 def sampled(game: Game, method: Semivalue, target: Target, watch: Watch) -> Estimate:
-    """Raises OutOfTime if it is overdue before there are enough rounds to give errors."""
     players = len(game.players)
     # It imports scipy, which takes a second, so it is made before a report starts the clock.
-    sampler = _Sampler(game, method, target.seed, watch)
+    sampler = _Sampler(game, method, target, watch)
     total = float(game.worths(np.ones((1, players), bool), watch)[0])
 
     # Small rounds bound the memory, and how far past its time limit a job can run.
     room = _LONGEST_ROUND_S / max(game.cost_s, _LONGEST_ROUND_S / _LARGEST_ROUND)
-    pilot_points = _PILOT_POINTS if _PILOT_POINTS * players <= room else _FEWEST_POINTS
+    is_roomy = _PILOT_POINTS * players <= room and 2 * _PILOT_POINTS * (players + 1) <= sampler.left
+    pilot_points = _PILOT_POINTS if is_roomy else _FEWEST_POINTS
     spread = sampler.pilot(pilot_points)
     wanted = _MOST_POINTS * spread / (spread.max() or 1.0)
     points = 2 ** np.round(np.log2(np.maximum(wanted, _USUAL_POINTS))).astype(int)
-    while points.sum() > room and points.max() > _FEWEST_POINTS:
+    while points.max() > _FEWEST_POINTS and (
+        points.sum() > room or FEWEST_ROUNDS * (points.max() + points.sum()) > sampler.left
+    ):
         points = np.maximum(points // 2, _FEWEST_POINTS)
-    # What a round's sum misses is shared out by variance. That adds no bias, and only helps.
-    variance = spread**2 / points if spread.any() else np.ones(players)
+    variance = spread**2 / points
+
+    def adding_up(values: Array, variance: Array) -> Array:
+        """What the sum misses is shared out by variance. That adds no bias, and only helps."""
+        shares = variance / variance.sum() if variance.any() else 1 / players
+        return values + (total - values.sum()) * shares if method.efficient else values
 
     def rounds() -> Iterator[Array]:
         for number in count(1):
-            values = sampler.marginals(number, points).sum(axis=0) / points
-            if method.efficient:
-                values += (total - values.sum()) * variance / variance.sum()
-            yield values
+            weighted = sampler.marginals(number, points)
+            if sampler.is_cut:
+                return
+            yield adding_up(weighted.sum(axis=0) / points, variance)
 
-    found = average(
-        rounds(),
-        target,
-        watch,
-        round_size=int(points.max() + points.sum()),
-        spent=1 + pilot_points * (players + 1),
-    )
-    return Estimate(
-        "sampling",
-        total,
-        found.values,
-        np.hypot(found.stderr, game.noise),
-        found.samples,
-        by_size=sampler.by_size(),
-        notes=found.notes,
-    )
+    size = int(points.max() + points.sum())
+    found = average(rounds(), target, watch, round_size=size, spent=sampler.spent)
+    values, stderr, samples, notes = found.values, found.stderr, found.samples, found.notes
+    if found.rounds < FEWEST_ROUNDS:
+        seen, samples = (
+            Marginals(*map(np.concatenate, zip(*sampler.early, strict=True))),
+            sampler.spent,
+        )
+        values, stderr = rough_values(seen, players, total)
+        moved = adding_up(values, stderr**2 * (values != 0)) - values
+        values, stderr = values + moved, np.maximum(stderr, np.abs(moved))
+        notes = [how_rough(values, stderr, seen, samples, target)]
+    stderr = np.hypot(stderr, game.noise)
+    return Estimate("sampling", total, values, stderr, samples, sampler.by_size(), notes=notes)
 
 
 class _Sampler:
-    def __init__(self, game: Game, method: Semivalue, seed: int, watch: Watch) -> None:
+    def __init__(self, game: Game, method: Semivalue, target: Target, watch: Watch) -> None:
         from scipy.stats.qmc import Sobol
 
-        self._game, self._method, self._seed, self._watch = game, method, seed, watch
+        self._game, self._method, self._seed, self._watch = game, method, target.seed, watch
+        self._budget, self.spent, self.is_cut = target.samples or sys.maxsize, ENDS, False
+        self.early: list[Marginals] = []
+        """Those of the rounds that would be too few to give errors."""
         players = len(game.players)
-        points = Sobol(players + 1, bits=_BITS, rng=seed).random(_MOST_POINTS)
+        points = Sobol(players + 1, bits=_BITS, rng=target.seed).random(_MOST_POINTS)
         self._points = (points * 2**_BITS).astype(np.int64)
         self._columns = np.arange(players) + 1
         self._sums, self._counts = np.zeros((2, players, players))
+
+    @property
+    def left(self) -> int:
+        return max(self._budget - self.spent, 0)
 
     def pilot(self, points: int) -> Array:
         """Each player's standard deviation. The noisiest then get the most even coordinates."""
@@ -96,22 +109,27 @@ class _Sampler:
         chances, weights = self._chances(uniform[:, 0])
         bases = uniform[:, self._columns] < chances[:, None]
 
-        # Each base comes just before its neighbours, so that the lanes of a pass have much in
-        # common. Column 0 stands for the base itself.
-        order = np.argsort(chances, kind="stable")
-        rows, columns = np.nonzero(order[:, None] < np.append(len(bases), points))
-        flipped, at = np.flatnonzero(columns), order[rows]
-        point, player = at[flipped], columns[flipped] - 1
-        coalitions = bases[at]
-        coalitions[flipped, player] ^= True
-        with self._watch.interruptible():
-            worths = self._game.worths(coalitions, self._watch)
+        # Column 0 stands for the base itself, which comes just before its neighbours.
+        at, columns = np.nonzero(np.arange(len(bases))[:, None] < np.append(len(bases), points))
+        coalitions, flipped = bases[at], np.flatnonzero(columns)
+        coalitions[flipped, columns[flipped] - 1] ^= True
+        allowed = slice(0 if self.is_cut else self.left)
+        # Like coalitions are tried together, so that the lanes of a pass have much in common.
+        worths = self._game.worths_in_time(coalitions[allowed], self._watch, chances[at])
+        self.spent, self.is_cut = self.spent + len(worths), len(worths) < len(coalitions)
 
+        flipped = flipped[flipped < len(worths)]
+        point, player = at[flipped], columns[flipped] - 1
         was_in = bases[point, player]
-        gains = (worths[flipped] - worths[columns == 0][rows[flipped]]) * np.where(was_in, -1, 1)
+        gains = (worths[flipped] - worths[np.flatnonzero(columns == 0)[point]]) * np.where(
+            was_in, -1, 1
+        )
         sizes = bases.sum(axis=1)[point] - was_in
-        np.add.at(self._sums, (player, sizes), gains)
-        np.add.at(self._counts, (player, sizes), 1)
+        if number <= FEWEST_ROUNDS:
+            self.early.append(Marginals(player, gains, weights[point]))
+        if number <= FEWEST_ROUNDS or not self.is_cut:
+            np.add.at(self._sums, (player, sizes), gains)
+            np.add.at(self._counts, (player, sizes), 1)
         weighted = np.zeros(bases.shape)
         weighted[point, player] = gains * weights[point]
         return weighted

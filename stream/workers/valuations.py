@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 
 from stream.errors import RatingsError, SeveralPoolsError
 from stream.events.valuations import Valuation, ValuationRequest
@@ -13,7 +13,6 @@ from stream.valuation.plan import time_limit_s
 from stream.workers.follower import Follower
 
 Progress = Callable[[float], None]
-GRACE_S = 3.0
 
 
 def answer_in_time(
@@ -31,16 +30,16 @@ def answer_in_time(
         if progress:
             progress(done)
 
-    def is_past(seconds: float) -> bool:
-        return time.monotonic() > started() + seconds
+    def used() -> float:
+        return (time.monotonic() - started()) / limit_s
 
     return answer(
         request,
         subject,
         progress=report,
-        stop=partial(is_past, limit_s),
-        # With no limit of the user's own, a late answer is better than none.
-        overdue=partial(is_past, limit_s + GRACE_S) if request.time_limit_s else None,
+        stop=lambda: used() >= 1.0,
+        # With no limit of the user's own, a late answer is better than a rough one.
+        used=used if request.time_limit_s else None,
         threads=threads,
     )
 

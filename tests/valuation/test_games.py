@@ -165,7 +165,7 @@ def rows(*pairs):
         ({"game": {"airport": {"A": -1}}}, "$.airport"),
         ({"game": {"airport": {"A": 1, " A": 2}}}, 'two players called "A"'),
         ({"game": FOUNDERS, "method": "shaply"}, 'Did you mean "shapley"'),
-        ({"game": FOUNDERS, "alpha": 2}, "--method beta"),
+        ({"game": FOUNDERS, "alpha": 2}, '`method="beta"`'),
         ({"game": FOUNDERS, "precision": 0}, "precision cannot be 0"),
         ({"game": FOUNDERS, "by": "source"}, "either a game"),
         ({"game": lambda _: None, "players": "AB"}, "not a finite number"),

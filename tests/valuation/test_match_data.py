@@ -178,7 +178,7 @@ def test_a_few_matches_are_valued_exactly_under_their_own_ids():
         (from_feeds(1, 1), {}, "at least one to train on"),
         (from_feeds(50, 2, scores=False), {"model": "poisson"}, "scored on goals"),
         (from_feeds(3_000, 2), {"by": "match", "model": "kalman"}, "the limit is 2,000"),
-        (from_feeds(500, 40), {"exact": True}, "--top"),
+        (from_feeds(500, 40), {"exact": True}, "`top`"),
     ],
 )
 def test_data_that_cannot_be_valued_is_refused_with_its_cause(history, options, reason):

@@ -7,7 +7,7 @@ import pytest
 import stream
 from stream.events.valuations import ValuationRequest
 from stream.valuation.answer import answer
-from stream.valuation.games.definitions import Game
+from stream.valuation.games.definitions import Game, function_game
 from tests.support.processes import ROOT
 from tests.valuation.samples import by_player, from_feeds
 
@@ -26,7 +26,7 @@ def column(found, name):
 
 
 @pytest.mark.parametrize("method", ["shapley", "banzhaf", "beta"])
-@pytest.mark.parametrize("samples", [1, 8_000])
+@pytest.mark.parametrize("samples", [300, 8_000])
 def test_95_percent_intervals_hold_the_exact_value_that_often(method, samples):
     exact = column(ask(method=method), "value")[:-1]
     runs = [ask(method=method, samples=samples, seed=seed) for seed in range(100)]
@@ -36,7 +36,7 @@ def test_95_percent_intervals_hold_the_exact_value_that_often(method, samples):
 
 def test_sampled_shapley_values_add_up_and_give_a_null_player_nothing():
     found = ask(samples=2_000)
-    assert not found.exact and found.samples >= 2_000
+    assert not found.exact and 1_600 <= found.samples <= 2_000
     assert column(found, "value").sum() == pytest.approx(found.total)
     assert found.values[-1].value == 0
 
@@ -101,21 +101,74 @@ def overdue_after(calls):
         watch.report()
         return SATURATING.worths(coalitions, watch)
 
-    return Game(SATURATING.players, worths), lambda: len(asked) > calls
+    return Game(SATURATING.players, worths), lambda: float(len(asked) > calls)
 
 
-def test_an_overdue_round_is_given_up_and_the_answer_still_repeats():
-    game, overdue = overdue_after(8)
-    found = answer(ValuationRequest(request_id="r", samples=10**6), game, overdue=overdue)
+@pytest.mark.parametrize(("calls", "remark"), [(0, "rough"), (3, "rough"), (8, "time limit")])
+def test_an_overdue_round_is_given_up_and_the_answer_still_repeats(calls, remark):
+    game, used = overdue_after(calls)
+    found = answer(ValuationRequest(request_id="r", samples=10**6), game, used=used)
     assert found.samples < 10**4
-    assert "time limit" in found.notes[0]
-    assert ask(samples=found.samples).values == found.values
+    assert remark in found.notes[0]
+    assert remark == "rough" or ask(samples=found.samples).values == found.values
 
 
-def test_a_time_limit_too_short_for_any_errors_is_kept_and_explained(monkeypatch):
-    monkeypatch.setattr("stream.workers.valuations.GRACE_S", 0.0)
-    with pytest.raises(stream.RatingsError, match=r"too short.*--time-limit.*--top"):
-        stream.value(game=len, players=range(40), time_limit_s=1e-6)
+def counted(worth=lambda coalition: sum(coalition) ** 2):
+    calls = []
+    return calls, lambda coalition: calls.append(coalition) or worth(coalition)
+
+
+@pytest.mark.parametrize("method", ["shapley", "banzhaf", "loo"])
+@pytest.mark.parametrize("samples", [2, 30, 500, 9_000])
+def test_a_function_is_called_no_more_often_than_the_budget_allows(method, samples):
+    calls, worth = counted()
+    found = stream.value(game=worth, players=range(60), samples=samples, method=method)
+    assert len(calls) <= samples
+    exact = np.arange(60) * (2 * sum(range(60)) - np.arange(60) if method == "loo" else 1_770)
+    errors = abs(column(found, "value") - exact)
+    assert np.mean(errors <= 1.96 * column(found, "stderr")) >= 0.85
+    assert ("rough" in " ".join(found.notes)) == (not found.exact and samples < 9_000)
+    if samples >= 500:
+        assert np.linalg.norm(errors) <= 0.1 * np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize("options", [{}, {"exact": True}, {"method": "loo"}])
+@pytest.mark.parametrize("players", [12, 300])
+def test_a_time_limit_is_kept_to_the_call_and_what_was_learned_is_returned(players, options):
+    calls, worth = counted()
+    players = min(players, 16) if "exact" in options else players
+    request = ValuationRequest(request_id="r", time_limit_s=200, **options)
+    found = answer(request, function_game(range(players), worth), used=lambda: len(calls) / 200)
+    assert len(calls) <= 200
+    assert found.exact or "rough" in " ".join(found.notes)
+    assert np.corrcoef(column(found, "value"), range(players))[0, 1] > 0.3
+
+
+def test_the_least_core_says_early_that_it_cannot_end_in_time():
+    calls, worth = counted()
+    request = ValuationRequest(request_id="r", method="least-core", time_limit_s=200)
+    with pytest.raises(stream.RatingsError, match="longer than `time_limit_s`"):
+        answer(request, function_game(range(12), worth), used=lambda: len(calls) / 200)
+    assert len(calls) < 30
+
+
+def test_the_shortest_time_limit_still_gives_an_answer():
+    found = stream.value(game=len, players=range(40), time_limit_s=1e-9)
+    assert column(found, "value") == pytest.approx(1)
+    assert "Raise `time_limit_s`" in found.notes[0]
+
+
+def test_leave_one_out_takes_any_number_of_players_from_an_array():
+    found = stream.value(game=len, players=np.arange(2_500), method="loo")
+    assert found.exact and by_player(found) == {str(player): 1 for player in range(2_500)}
+
+
+def test_an_answer_is_a_frame_and_shows_in_a_notebook_with_names_as_text():
+    found = stream.value(game=len, players=np.array(["<b>x</b>", "y"]), budget=10)
+    assert found.to_frame().rows() == [("<b>x</b>", 1, 0, 5), ("y", 1, 0, 5)]
+    assert found.to_frame().columns == ["player", "value", "stderr", "payment"]
+    page = found._repr_html_()
+    assert "Shapley values, exact" in page and "&lt;b&gt;x" in page and "<b>x" not in page
 
 
 def test_loading_the_sampler_uses_none_of_the_time_limit():

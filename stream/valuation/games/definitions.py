@@ -15,7 +15,10 @@ from stream.valuation.deadline import Watch
 
 MAX_ENUMERATED = 24
 MAX_PLAYERS = 2_000
+ENDS = 2
+"""Every answer needs the worth of no one and the worth of all."""
 _GUESSED_CALL_S = 2e-4
+_BATCH_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,24 @@ class Game:
     """A guess at one coalition's cost. It comes from no clock, so that answers repeat."""
     noise: float = 0.0
     """How far a worth may be off through rounding."""
+    cost_is_known: bool = True
+
+    def batch(self, watch: Watch) -> int:
+        """How many coalitions to try between two looks at the clock."""
+        if watch.is_limited and not self.cost_is_known:
+            return 1
+        return max(int(_BATCH_S / max(self.cost_s, 1e-9)), watch.threads)
+
+    def worths_in_time(self, coalitions: Array, watch: Watch, keys: Array | None = None) -> Array:
+        """Of as many as the time limit allows, from the first. A batch goes in order of `keys`."""
+        worths, batch = np.empty(len(coalitions)), self.batch(watch)
+        for start in range(0, len(coalitions), batch):
+            if watch.overdue():
+                return worths[:start]
+            order = np.arange(start, min(start + batch, len(coalitions)))
+            order = order if keys is None else order[np.argsort(keys[order], kind="stable")]
+            worths[order] = self.worths(coalitions[order], watch)
+        return worths
 
 
 def numbered(start: int, stop: int, players: int) -> Array:
@@ -88,7 +109,7 @@ def function_game(players: Sequence[str], worth: Callable[[frozenset[str]], floa
         return np.asarray(np.subtract(found, nothing))
 
     names, nothing = checked_players([str(player) for player in players]), call(frozenset())
-    return Game(names, worths, _GUESSED_CALL_S)
+    return Game(names, worths, _GUESSED_CALL_S, cost_is_known=False)
 
 
 def checked_players(names: list[str]) -> list[str]:
