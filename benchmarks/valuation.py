@@ -162,7 +162,7 @@ def _matches(game: Tournaments) -> list[Figure]:
 
     def replays():
         for _ in range(REPLAYS // 100):
-            final_teams("elo", history.settings["elo"], training, history)
+            final_teams(history.settings["elo"], training, history)
 
     found = ours()
     ours_s, hundredth_s = median_seconds(ours, replays)

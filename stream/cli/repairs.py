@@ -102,7 +102,7 @@ def settings(
 ) -> None:
     """Show a pool's settings, or publish new ones for its whole history."""
     from stream.library import rules
-    from stream.models.settings import check_settings
+    from stream.models.settings import in_full
 
     choice = options.choice_of(model, preset, settings_file, assignments)
     event = rules.settings(settings=choice, **asdict(place))
@@ -111,8 +111,8 @@ def settings(
         return
     rows = [
         {"pool": event.pool, "setting": f"{name}.{key}", "value": _shown(value, output)}
-        for name, values in check_settings(event.models).items()
-        for key, value in msgspec.structs.asdict(values).items()
+        for name, values in in_full(event.models).items()
+        for key, value in values.items()
     ]
     print_rows(rows, output)
 

@@ -18,7 +18,7 @@ from stream.columns.strings import StringColumn, concatenate
 from stream.errors import RatingsError
 from stream.events import times
 from stream.events.inputs import Alias, PoolSettings, clean_name
-from stream.models.settings import check_settings
+from stream.models.settings import settings_of_event
 
 
 class Rule(NamedTuple):
@@ -136,5 +136,5 @@ def _checked_rule(event: Alias | PoolSettings) -> Alias | PoolSettings:
         if fault := name_fault(field, name):
             raise RatingsError(fault)
     if isinstance(event, PoolSettings):
-        check_settings(event.models)
+        settings_of_event(event.models)
     return msgspec.structs.replace(event, **names)

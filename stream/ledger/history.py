@@ -13,7 +13,7 @@ from stream.columns.matches import LABELS
 from stream.columns.participants import Lineups, no_lineups
 from stream.errors import UnknownNameError
 from stream.events.inputs import clean_name
-from stream.models.loops import Rated, rate
+from stream.models.loops import Outputs, Rated, rate
 from stream.models.settings import ModelSelection, Settings
 
 Conditions: TypeAlias = Mapping[str, str | Sequence[str]]
@@ -112,8 +112,13 @@ class History:
             raise UnknownNameError(f'team in pool "{self.pool}" called', name, self.teams)
         return self._team_numbers[name]
 
-    def rate(self, model: str, *, trace: bool = False) -> Rated:
-        return rate(model, self.settings[model], self.matches, self, trace=trace)
+    def rate(self, model: str) -> Rated:
+        """The state of a model or a variant after every result."""
+        return rate(self.settings[model], self.matches, self)
+
+    def outputs(self, model: str) -> Outputs:
+        """Its forecast of each result from the earlier ones, and what each moved."""
+        return Rated.cold(self.settings[model], self).score(self.matches, self)
 
     @cached_property
     def played(self) -> Array:

@@ -124,14 +124,14 @@ class Ledger:
 
         # 3. Rate the results at the head.
         playing = store.count_played(plan.head, 1)
-        traces = self.ratings.advance(settings, plan.head, trace=outbox is not None)
+        outputs = self.ratings.advance(settings, plan.head, outputs=outbox is not None)
         if outbox is None:
             return
 
         # 4. Publish them, the table rows that changed, and the fixtures of teams that moved.
         if len(plan.head):
             outbox.results += len(plan.head)
-            add_matches(outbox, store, plan.head, plan.head_offsets, traces, "played")
+            add_matches(outbox, store, settings, plan.head, plan.head_offsets, outputs, "played")
         teams = distinct(np.concatenate([restated, playing]), len(store.teams))
         self._publish_table(settings, teams, outbox)
         if len(fixtures := store.open_fixtures(pools)):
@@ -166,7 +166,7 @@ class Ledger:
         self.ratings.undo(settings, plan.undone)
         self.ratings.reset(settings, all_teams, redone)
         store.count_played(plan.restated, 1)
-        self.ratings.advance(settings, plan.restated, trace=False)
+        self.ratings.advance(settings, plan.restated, outputs=False)
         if outbox is None:
             return _NONE, _NONE
 
@@ -225,6 +225,6 @@ class Ledger:
         if len(rows):
             rows = self.store.in_order(rows)
             store, fixtures = self.store, self.store.matches[rows]
-            traces = self.ratings.forecast(settings, fixtures)
+            outputs = self.ratings.forecast(settings, fixtures)
             offsets = store.pools["offset"][store.entries["pool"][rows]]
-            add_matches(outbox, store, rows, offsets, traces, "upcoming")
+            add_matches(outbox, store, settings, rows, offsets, outputs, "upcoming")

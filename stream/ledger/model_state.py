@@ -1,28 +1,45 @@
 """One model's state over a store, with what each match overwrote."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stream.accel.compiled import Array, kernel
 from stream.columns.arrays import with_room
+from stream.columns.participants import Lineups
 from stream.ledger.store import MatchStore
-from stream.models.contract import Model, nth, traced_step
-from stream.models.loops import preview
+from stream.models.contract import Model
+from stream.models.loops import Outputs, new_outputs, preview
+from stream.models.sides.records import PLAYER_OUTPUT
+from stream.models.steps import lineups_for, nth, score
+
+
+class _Overwritten(NamedTuple):
+    """The state as each match found it."""
+
+    pools: Array
+    """One for each row."""
+    pairs: Array
+    """The home and the away team of each row."""
+    players: Array
+    """One for each of the store's participants."""
 
 
 class ModelState:
     def __init__(self, model: Model[Any], store: MatchStore) -> None:
         self.model, self._store = model, store
         self.teams, self.pools = np.zeros(0, model.team), np.zeros(0, model.pool)
-        self._teams_before, self._pool_before = self.teams.copy(), self.pools.copy()
+        self._before = _Overwritten(self.pools.copy(), self.teams.copy(), self.teams.copy())
 
     def make_room(self) -> None:
-        store = self._store
+        store, before = self._store, self._before
         self.teams = with_room(self.teams, len(store.teams))
         self.pools = with_room(self.pools, len(store.pool_list))
-        self._teams_before = with_room(self._teams_before, 2 * store.ids.count)
-        self._pool_before = with_room(self._pool_before, store.ids.count)
+        self._before = _Overwritten(
+            with_room(before.pools, len(store.matches)),
+            with_room(before.pairs, 2 * len(store.matches)),
+            with_room(before.players, len(store.lineups.participants) * self.model.rates_sides),
+        )
 
     def start_values(self, settings: Any, teams: Array) -> Array:
         return self.model.new_teams(settings, [self._store.teams[t] for t in teams.tolist()])
@@ -33,38 +50,47 @@ class ModelState:
         if len(pools):
             self.pools[pools] = self.model.new_pools(settings)
 
-    def advance(self, settings: Any, rows: Array, *, trace: bool) -> Array:
-        """Rate rows in the order given. Returns a trace of each, if asked."""
+    def advance(self, settings: Any, rows: Array, *, outputs: bool) -> Outputs:
+        """Rate rows in the order given. Returns what the step gave for each, if asked."""
         store, model = self._store, self.model
-        traces = np.empty(len(rows) if trace else 1, model.trace)
+        matches: Any = _Rows(store.matches, rows)
+        if outputs:
+            found = new_outputs(model, matches, lineups_for(model, store.lineups))
+        else:
+            found = Outputs(np.empty(1, model.output), np.empty(0, PLAYER_OUTPUT))
         if len(rows):
-            terms = model.terms(settings, _Rows(store.matches, rows), store)  # type: ignore[arg-type]
+            params = model.match_params(settings, matches, store)
             _advance(
-                model.pack(settings), rows, terms, traces, *self._state(self.teams, self.pools)
+                model.pack(settings),
+                params,
+                found.matches,
+                found.players,
+                rows,
+                self.teams,
+                self.pools,
+                *self._columns(),
             )
-        return traces
+        return found
 
     def undo(self, rows: Array) -> None:
         """Take back rows, given newest first."""
         if len(rows):
-            _undo(rows, *self._state(self.teams, self.pools))
+            _undo(rows, self.teams, self.pools, *self._columns())
 
     def teams_without(self, rows: Array) -> Array:
         """The teams as they stood before some last rows, given newest first."""
         teams = self.teams.copy()
-        _undo(rows, *self._state(teams, self.pools.copy()))
+        _undo(rows, teams, self.pools.copy(), *self._columns())
         return teams
 
-    def forecast(self, settings: Any, fixtures: Array) -> Array:
+    def forecast(self, settings: Any, fixtures: Array) -> Outputs:
         store = self._store
-        return preview(
-            self.model, settings, fixtures, store, self.teams, self.pools, store.pool_of_team
-        )
+        return preview(settings, fixtures, store, self.teams, self.pools, store.pool_of_team)
 
-    def _state(self, teams: Array, pools: Array) -> tuple[Array, Array, Array, Array, Array, Array]:
+    def _columns(self) -> tuple[Array, Array, Lineups | None, Array, Array, Array]:
         store = self._store
-        before = (self._teams_before, self._pool_before)
-        return (store.matches, store.pool_of_team, teams, pools, *before)
+        lineups = lineups_for(self.model, store.lineups)
+        return (store.matches, store.pool_of_team, lineups, *self._before)
 
 
 class _Rows:
@@ -84,34 +110,48 @@ class _Rows:
 @kernel
 def _advance(
     settings: Array,
+    params: Array,
+    outputs: Array,
+    player_outputs: Array,
     rows: Array,
-    terms: Array,
-    traces: Array,
-    matches: Array,
-    pool_of_team: Array,
     teams: Array,
     pools: Array,
-    teams_before: Array,
-    pool_before: Array,
+    matches: Array,
+    pool_of_team: Array,
+    lineups: Lineups | None,
+    pools_before: Array,
+    pairs_before: Array,
+    players_before: Array,
 ) -> None:
+    s, written = settings[0], 0
     for i, row in enumerate(rows):
         match = matches[row]
-        home, away, pool = teams[match.home], teams[match.away], pools[pool_of_team[match.home]]
-        teams_before[2 * row], teams_before[2 * row + 1], pool_before[row] = home, away, pool
-        traced_step(settings[0], pool, home, away, match, nth(terms, i), nth(traces, i))
+        pool = pools[pool_of_team[match.home]]
+        pools_before[row] = pool
+        pairs_before[2 * row], pairs_before[2 * row + 1] = teams[match.home], teams[match.away]
+        if lineups is not None:
+            for at in range(lineups.bounds[match.lineup], lineups.bounds[match.lineup + 1]):
+                players_before[at] = teams[lineups.participants[at].team]
+        known, output = nth(params, i), nth(outputs, i)
+        written = score(s, pool, teams, match, known, lineups, output, player_outputs, written)
 
 
 @kernel
 def _undo(
     rows: Array,
-    matches: Array,
-    pool_of_team: Array,
     teams: Array,
     pools: Array,
-    teams_before: Array,
-    pool_before: Array,
+    matches: Array,
+    pool_of_team: Array,
+    lineups: Lineups | None,
+    pools_before: Array,
+    pairs_before: Array,
+    players_before: Array,
 ) -> None:
     for row in rows:
         match = matches[row]
-        teams[match.home], teams[match.away] = teams_before[2 * row], teams_before[2 * row + 1]
-        pools[pool_of_team[match.home]] = pool_before[row]
+        pools[pool_of_team[match.home]] = pools_before[row]
+        teams[match.home], teams[match.away] = pairs_before[2 * row], pairs_before[2 * row + 1]
+        if lineups is not None:
+            for at in range(lineups.bounds[match.lineup], lineups.bounds[match.lineup + 1]):
+                teams[lineups.participants[at].team] = players_before[at]

@@ -1,6 +1,7 @@
 """Forecasts, rating changes and table rows, written from the models' columns."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -9,18 +10,25 @@ from stream.codec.json_writer import JsonWriter
 from stream.columns.strings import StringColumn
 from stream.ledger.outbox import CHANGES, FORECASTS, TABLE, Outbox
 from stream.ledger.store import MatchStore
-from stream.models.contract import PROBABILITIES
+from stream.models.contract import MOVEMENTS, PROBABILITIES
+from stream.models.loops import Outputs
+from stream.models.registry import model_of
+from stream.models.settings import Settings, voting
 
 
 def add_matches(
     outbox: Outbox,
     store: MatchStore,
+    settings: Settings,
     rows: Array,
     offsets: Array,
-    traces: dict[str, Array],
+    outputs: dict[str, Outputs],
     stage: str,
 ) -> None:
     """A forecast for each row and, if they have been played, what each moved."""
+    if not outputs:
+        return
+    by_match = {name: found.matches for name, found in outputs.items()}
     writer, pools = JsonWriter(), store.entries["pool"][rows]
     keys = store.pool_names.texts.take(pools)
     heading = [writer.strings(store.pool_names.texts, pools), writer.numbers(offsets)]
@@ -29,8 +37,10 @@ def add_matches(
         writer.strings(store.team_names.texts, store.matches[side][rows])
         for side in ("home", "away")
     )
-    model_names = writer.texts(StringColumn.of_strings(list(traces)))
-    cells = {model: _published_cells(writer, trace, stage) for model, trace in traces.items()}
+    model_names = writer.texts(StringColumn.of_strings(list(by_match)))
+    cells = {
+        m: _published_cells(writer, settings[m], found, stage) for m, found in by_match.items()
+    }
 
     if stage == "played":
         moves, move_cells = [], []
@@ -45,7 +55,7 @@ def add_matches(
         changes = writer.render(template, [*heading, match_id, *move_cells])
         outbox.add_records(CHANGES, keys, changes)
 
-    best = best_models(traces)
+    best = best_models({name: by_match[name] for name in voting(settings)})
     top = [np.choose(best, [of[p] for of in cells.values()]) for p in PROBABILITIES]
     by_model = ",".join(f'"{model}":{_object_of(of)}' for model, of in cells.items())
     template = (
@@ -64,6 +74,8 @@ def add_table_rows(
     outbox: Outbox, store: MatchStore, teams: Array, states: dict[str, Array]
 ) -> None:
     """`states` holds each model's record of each team."""
+    if not states:
+        return
     writer, pools = JsonWriter(), store.pool_of_team[teams]
     pool = writer.strings(store.pool_names.texts, pools)
     team = writer.strings(store.team_names.texts, teams)
@@ -79,21 +91,18 @@ def add_table_rows(
     outbox.add_records(TABLE, keys, writer.render(template + "}", cells))
 
 
-def best_models(traces: dict[str, Array]) -> Array:
+def best_models(by_match: dict[str, Array]) -> Array:
     """For each match, the index of the model with the lowest recent log-loss before it."""
-    best: Array = np.argmin([trace["recent_loss"] for trace in traces.values()], axis=0)
+    best: Array = np.argmin([output["recent_loss"] for output in by_match.values()], axis=0)
     return best
 
 
-def published_fields(trace: Array, stage: str) -> list[str]:
-    """The fields of a trace that a forecast of this stage shows, and those that a change does."""
-    hidden = ("recent_loss",) if stage == "played" else ("recent_loss", "_before", "_after")
-    return [name for name in trace.dtype.names or () if not name.endswith(hidden)]
-
-
-def _published_cells(writer: JsonWriter, trace: Array, stage: str) -> dict[str, Array]:
-    fields = published_fields(trace, stage)
-    cells = writer.numbers(np.stack([trace[field] for field in fields], axis=1))
+def _published_cells(
+    writer: JsonWriter, settings: Any, output: Array, stage: str
+) -> dict[str, Array]:
+    played = stage == "played"
+    fields = (*MOVEMENTS * played, *model_of(settings).published(played=played))
+    cells = writer.numbers(np.stack([output[field] for field in fields], axis=1))
     return dict(zip(fields, cells.T, strict=True))
 
 

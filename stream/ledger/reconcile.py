@@ -10,16 +10,18 @@ from stream.events.outputs import Change, TableRow
 from stream.ledger.ledger import Ledger
 from stream.ledger.outbox import TABLE, Outbox, table_key
 from stream.ledger.view import PoolView, pool_names
-from stream.models.registry import MODELS
-from stream.models.settings import Settings
+from stream.models.registry import MODELS, model_of
+from stream.models.settings import Settings, why_missing
 
 
 def reconcile(
     ledger: Ledger, published: Iterable[TableRow], offset: int, skip: Collection[str] = ()
 ) -> Outbox:
     """The events, at `offset`, that make `published` equal the ledger's table."""
+    views = {name: PoolView(ledger, name) for name in pool_names(ledger)}
+    skip = {*skip, *(name for name, view in views.items() if why_missing(view.settings))}
+    views = {name: view for name, view in views.items() if name not in skip}
     theirs = {(row.pool, row.team): row for row in published if row.pool not in skip}
-    views = {name: PoolView(ledger, name) for name in pool_names(ledger) if name not in skip}
     ours = {(row.pool, row.team): row for view in views.values() for row in view.table_rows()}
 
     outbox, changes = Outbox(), defaultdict[str, list[Change]](list)
@@ -32,7 +34,7 @@ def reconcile(
         rows.append(new)
         settings = views[pool].settings if pool in views else {}
         before, after = (row.ratings if row else {} for row in (old, new))
-        for model in (model for model in MODELS if model in before or model in after):
+        for model in before | after:
             start = _start_value(model, settings, team)
             change = Change(team, model, before.get(model, start), after.get(model, start))
             if change.before != change.after:
@@ -50,5 +52,7 @@ def _at(row: TableRow | None, offset: int) -> TableRow | None:
 
 
 def _start_value(model: str, settings: Settings, team: str) -> float:
-    values = settings.get(model) or MODELS[model].settings()
-    return float(MODELS[model].new_teams(values, [team])["rating"][0])
+    if model not in settings and model not in MODELS:
+        return 0.0  # A variant that is gone, and with it the name of its model.
+    values = settings[model] if model in settings else MODELS[model].defaults()
+    return float(model_of(values).new_teams(values, [team])["rating"][0])

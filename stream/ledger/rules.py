@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-import msgspec
 import numpy as np
 
 from stream.columns.entries import RESULT
@@ -10,7 +9,14 @@ from stream.columns.strings import StringColumn
 from stream.errors import RatingsError
 from stream.events.inputs import Alias, PoolSettings
 from stream.ledger.store import MatchStore
-from stream.models.settings import Settings, check_settings, default_settings
+from stream.models.settings import (
+    Overrides,
+    Settings,
+    as_layer,
+    default_settings,
+    settings_key,
+    settings_of_event,
+)
 
 
 def conflict(subject: str, revision: int) -> str:
@@ -30,7 +36,7 @@ class Rules:
         self.aliases: defaultdict[int, dict[str, Alias]] = defaultdict(dict)
         self._target: dict[int, int] = {}
         self._aliased_to = defaultdict[int, set[int]](set)
-        self._number_settings(default_settings())
+        self._number_settings(as_layer(default_settings()))
 
     def apply(self, event: Alias | PoolSettings, pool: int, offset: int) -> None:
         """Raises RatingsError, having changed nothing, if the event must be rejected."""
@@ -43,18 +49,18 @@ class Rules:
             state["redo_all"] = True
             state["offset"] = state["restated_offset"] = offset
 
-    def _number_settings(self, settings: Settings) -> int:
-        key = msgspec.json.encode(settings, order="sorted")
+    def _number_settings(self, models: Overrides) -> int:
+        key = settings_key(models)
         if key not in self._settings_numbers:
             self._settings_numbers[key] = len(self.settings)
-            self.settings.append(settings)
+            self.settings.append(settings_of_event(models))
         return self._settings_numbers[key]
 
     def _apply_settings(self, event: PoolSettings, pool: int) -> bool:
         held_revision = self.settings_revisions.get(pool, -1)
         if event.revision < held_revision:
             return False
-        number = self._number_settings(check_settings(event.models))
+        number = self._number_settings(event.models)
         differs = bool(number != self._store.pools["settings"][pool])
         if event.revision == held_revision and differs:
             raise RatingsError(conflict("the pool's settings", event.revision))

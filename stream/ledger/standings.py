@@ -57,7 +57,7 @@ def standings_of(history: History) -> list[Standing]:
             history.pool,
             model,
             history.teams,
-            final_teams(model, settings, history.matches, history),
+            final_teams(settings, history.matches, history),
             history.played,
         )
     ]

@@ -8,6 +8,7 @@ from stream.columns.arrays import concatenate_records, with_room
 from stream.columns.entries import EMPTY, ENTRY, FIXTURE, NO_ROW, POOL, RESULT, VOID
 from stream.columns.interner import Interner
 from stream.columns.matches import LABELS, MATCH
+from stream.columns.participants import no_lineups
 from stream.columns.strings import StringColumn
 from stream.events import times
 from stream.ledger import order
@@ -27,6 +28,7 @@ class MatchStore:
         self.ids, self.pool_names, self.team_names = Interner(), Interner(), Interner()
         self._label_names = Interner()
         self.matches, self.entries = np.zeros(0, MATCH), np.zeros(0, ENTRY)
+        self.lineups = no_lineups()
         self.pools = np.zeros(0, POOL)
         self.pool_numbers: dict[str, int] = {}
         self.pool_list: list[str] = []

@@ -140,8 +140,7 @@ class PoolView:
         """The model's state now, with teams numbered as in `history`."""
         ratings = self._ledger.ratings.of(self.settings)[model]
         pool, teams = ratings.pools[[self._number]], ratings.teams[self._listed_teams()]
-        no_trace = np.zeros(0, ratings.model.trace)
-        return Rated(ratings.model, self.settings[model], pool, teams, no_trace)
+        return Rated(ratings.model, self.settings[model], pool, teams)
 
     def versions(self, match_id: str) -> list[Result | Void | Fixture]:
         """The highest revision of a match's result or void, then that of its fixture."""

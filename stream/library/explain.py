@@ -16,6 +16,7 @@ from stream.library.dates import When
 from stream.library.plots import COLOURS, plot_format, plotting
 from stream.library.replay import history_as_of
 from stream.library.sources import Results, choose, load, only_one
+from stream.models.registry import model_of
 from stream.models.settings import Overrides
 
 _FEW_MATCHES = 80
@@ -52,9 +53,9 @@ def explain(
 
 
 def _influences(history: History, model: str, team: int, count: int) -> list[Influence]:
-    from stream.valuation.data.influence import has_one_rating, influence
+    from stream.valuation.data.influence import influence
 
-    if not has_one_rating(model) or not history.played[team]:
+    if not model_of(history.settings[model]).learns_only_ratings or not history.played[team]:
         return []
     values = influence(history, model, team)
     largest = np.argsort(-np.abs(values), kind="stable")[: min(count, np.count_nonzero(values))]

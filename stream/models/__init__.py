@@ -1,1 +1,1 @@
-"""Rating models: one file and one step function each."""
+"""Rating models: the contract, the loops that run one, and a folder for each family."""

@@ -1,30 +1,36 @@
-"""What a streamed model is, and how compiled code reaches its step function."""
+"""What a streamed model is: its settings, its state, its steps and what it can do."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from types import FunctionType
 from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar, get_args, get_origin
 
 import msgspec
 import numba
 import numpy as np
-from numba.extending import overload
 
-from stream.accel.compiled import OPTIONS, Array, Record, inline
+from stream.accel.compiled import Array, Record, inline
 from stream.accel.fingerprints import fingerprint
-from stream.columns.matches import AWAY, HOME
 
-Settings = TypeVar("Settings", bound=msgspec.Struct)
+Settings = TypeVar("Settings", bound="ModelSettings")
 Step = Callable[[Record, Record, Record, Record, Record, Record, Record], None]
+SidesStep = Callable[[Record, Record, Array, Array, Array, Record, Record, Record], None]
+Loss = Callable[[Record, Record, Record, Record, Record, Record], float]
+Evidence = Literal["outcomes", "scores", "shots"]
 Field = str | tuple[str, tuple[str, ...]]
 """A number, or a named group of numbers."""
 
 PROBABILITIES = ("p_home", "p_draw", "p_away")
 MOVEMENTS = ("home_before", "away_before", "home_after", "away_after")
-RECENT_MATCHES = 500
 SMALLEST_PROBABILITY = 1e-15
+SCORE_PARAMETERS = {
+    "poisson": ("home_goals", "away_goals"),
+    "dixon-coles": ("home_goals", "away_goals", "rho"),
+}
+"""The fields of a forecast that define each distribution of scores."""
 
-_STEPS: dict[Any, Step] = {}
+MODEL_OF_TYPE: dict[Any, "Model[Any]"] = {}
+"""By the compiler's type of a model's packed settings, which is how a kernel finds its step."""
 
 
 class Names(Protocol):
@@ -37,51 +43,84 @@ class Names(Protocol):
 
 
 class ModelSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Each field is annotated with its bounds and its meaning."""
+    """A model adds its own fields, each with a default, and annotated with bounds and a meaning."""
+
+    model: str = ""
+    """The model's name. A pool may run it under another, as a variant."""
+    trial: bool = False
+    """It is rated and scored, but has no say in the pool's forecast."""
 
 
-@dataclass(eq=False)
+def own_fields(struct: type[ModelSettings]) -> list[msgspec.structs.FieldInfo]:
+    shared = ModelSettings.__struct_fields__
+    return [setting for setting in msgspec.structs.fields(struct) if setting.name not in shared]
+
+
+@dataclass(eq=False, kw_only=True)
 class Model(Generic[Settings]):
-    """A model's state and its one step.
-
-    `step(settings, pool, home, away, match, terms, forecast)` writes its forecast, then learns
-    from the match unless it is UNPLAYED, changing the pool and the two teams in place. With
-    `forecast` None it does only what the ratings need.
-    """
+    """Everything that the rest of the program knows about a model. docs/own-models.md has more."""
 
     name: str
     settings: type[Settings]
+
     step: Step
-    team_fields: tuple[Field, ...]
-    """Beside `rating`. A field called `uncertainty` is published with the rating."""
-    pool_fields: tuple[Field, ...]
-    forecast_fields: tuple[str, ...]
-    """Beside the three probabilities. Those that end in `_after` need the result."""
-    start_pool: Callable[[Settings], dict[str, float | tuple[float, ...]]]
-    start_teams: Callable[[Settings, Sequence[str]], dict[str, float | Array]]
+    """`step(settings, pool, home, away, match, match_params, forecast)` writes its forecast, then
+    learns from the match unless it is UNPLAYED, changing the pool and the two teams in place. With
+    `forecast` None it does only what the ratings need."""
+    sides_step: SidesStep | None = None
+    """The same for sides of players: `sides_step(settings, pool, teams, players, sides, match,
+    match_params, forecast)`. A model without one skips such matches."""
+    loss: Loss | None = None
+    """The loss of a played pair, changing nothing. Without one it comes from the forecast.
+    Valuation runs a model that has one on many states at once, so it and the step must use
+    `branches.where` to choose by state."""
+
+    learns_from: tuple[Evidence, ...] = ("outcomes",)
+    scores: Literal["poisson", "dixon-coles"] | None = None
+    """Its distribution of scores, whose SCORE_PARAMETERS each forecast then gives."""
+    has_seen_scores: Callable[[Record, Array], bool] = lambda pool, teams: True
+    """Whether a pool and its teams have learned enough for that distribution to mean anything."""
+    has_uncertainty: bool = False
+    """Each team has an `uncertainty`: the standard deviation of its rating."""
+    has_expected_score: bool = False
+    """Each forecast gives `expected` and, with the result, `expected_after`."""
+    learns_only_ratings: bool = False
+    """Results teach it nothing of a team but the rating, as valuing single matches needs."""
+
+    team_fields: tuple[Field, ...] = ()
+    """Beside `rating` and `uncertainty`."""
+    pool_fields: tuple[Field, ...] = ()
+    forecast_fields: tuple[str, ...] = ()
+    """Beside the three probabilities, and those that its abilities bring."""
+    start_pool: Callable[[Settings], dict[str, float | tuple[float, ...]]] = lambda _: {}
+    start_teams: Callable[[Settings, Sequence[str]], dict[str, float | Array]] = lambda _, __: {}
     """The fields that do not start at zero."""
-    term_fields: tuple[str, ...] = ()
-    look_up_terms: Callable[[Settings, Array, Names], dict[str, float | Array]] | None = None
+    param_fields: tuple[str, ...] = ()
+    look_up_params: Callable[[Settings, Array, Names], dict[str, float | Array]] | None = None
     """Numbers for each match that come from settings keyed by name, which a step cannot read."""
     tuned: dict[str, float] = field(default_factory=dict)
     """The settings that `fit` tunes, each with the size of a notable change from zero."""
-    loss: Callable[[Record, Record, Record, Record, Record, Record], float] | None = None
-    """Optional: the loss of a played match, changing nothing. Valuation runs a model that has one
-    on many states at once, so it and the step must use `branches.where` to choose by state."""
+    learned: Callable[[Settings], tuple[str, ...]] = lambda _: ()
+    """Those of them that only give a start for what it learns, which `fit` leaves alone."""
 
     team: np.dtype[Any] = field(init=False)
     pool: np.dtype[Any] = field(init=False)
-    trace: np.dtype[Any] = field(init=False)
+    output: np.dtype[Any] = field(init=False)
+    """What a step gives for one match: the forecast, and both ratings before and after."""
 
     def __post_init__(self) -> None:
-        self.team = _floats("rating", *self.team_fields)
+        for name in ("step", "sides_step", "loss"):
+            if isinstance(getattr(self, name), FunctionType):
+                setattr(self, name, inline(getattr(self, name)))
+        self.team = _floats("rating", *["uncertainty"] * self.has_uncertainty, *self.team_fields)
         self.pool = _floats("forecasts_made", "recent_loss", *self.pool_fields)
-        self.trace = _floats(*MOVEMENTS, "recent_loss", *self.forecast_fields, *PROBABILITIES)
-        self._terms = _floats(*(self.term_fields or ("unused",)))
+        self.output = _floats(*MOVEMENTS, "recent_loss", *self.published(played=True))
+        self._params = _floats(*(self.param_fields or ("unused",)))
         self._choices: dict[str, tuple[str, ...]] = {}
         # The type of the packed settings picks the step, and names the kernels compiled for it.
-        scalars: list[tuple[str, Any]] = [(f"is_{fingerprint(self.step, self.loss)}", bool)]
-        for setting in msgspec.structs.fields(self.settings):
+        code = fingerprint(self.step, self.sides_step, self.loss, self.scores)
+        scalars: list[tuple[str, Any]] = [(f"is_{code}", bool)]
+        for setting in own_fields(self.settings):
             kind = setting.type
             kind = get_args(kind)[0] if get_origin(kind) is Annotated else kind
             if get_origin(kind) is Literal:
@@ -90,7 +129,23 @@ class Model(Generic[Settings]):
             elif kind in (float, int, bool):
                 scalars.append((setting.name, kind))
         self._packed = np.dtype(scalars, align=True)
-        _STEPS[numba.from_dtype(self._packed)] = self.step
+        MODEL_OF_TYPE[numba.from_dtype(self._packed)] = self
+
+    @property
+    def rates_sides(self) -> bool:
+        return self.sides_step is not None
+
+    @property
+    def score_fields(self) -> tuple[str, ...]:
+        return SCORE_PARAMETERS[self.scores] if self.scores else ()
+
+    def published(self, *, played: bool) -> tuple[str, ...]:
+        """The fields of an output that a forecast event shows."""
+        expected = ("expected", "expected_after")[: 1 + played] * self.has_expected_score
+        return (*expected, *self.score_fields, *self.forecast_fields, *PROBABILITIES)
+
+    def defaults(self) -> Settings:
+        return self.settings(model=self.name)
 
     def pack(self, settings: Settings) -> Array:
         """The scalar settings as an array of one record; a choice becomes its index."""
@@ -108,11 +163,11 @@ class Model(Generic[Settings]):
     def new_teams(self, settings: Settings, names: Sequence[str]) -> Array:
         return _filled(self.team, len(names), self.start_teams(settings, names))
 
-    def terms(self, settings: Settings, matches: Array, names: Names) -> Array:
+    def match_params(self, settings: Settings, matches: Array, names: Names) -> Array:
         """One record for each match, or a single one that holds for all."""
-        found = self.look_up_terms(settings, matches, names) if self.look_up_terms else {}
+        found = self.look_up_params(settings, matches, names) if self.look_up_params else {}
         varies = any(isinstance(value, np.ndarray) for value in found.values())
-        return _filled(self._terms, len(matches) if varies else 1, found)
+        return _filled(self._params, len(matches) if varies else 1, found)
 
 
 def _floats(*fields: Field) -> np.dtype[Any]:
@@ -125,62 +180,3 @@ def _filled(dtype: np.dtype[Any], count: int, values: dict[str, Any]) -> Array:
     for name, value in values.items():
         records[name] = value
     return records
-
-
-def step(
-    settings: Record,
-    pool: Record,
-    home: Record,
-    away: Record,
-    match: Record,
-    terms: Record,
-    forecast: Record,
-) -> None:
-    """In compiled code, the step of whichever model the settings were packed by."""
-    raise TypeError("step() can only be called from compiled code")
-
-
-def _choose_step(settings, pool, home, away, match, terms, forecast):  # type: ignore[no-untyped-def]
-    chosen = _STEPS[settings]
-    return lambda settings, pool, home, away, match, terms, forecast: chosen(
-        settings, pool, home, away, match, terms, forecast
-    )
-
-
-overload(step, jit_options={"forceinline": True, **OPTIONS})(_choose_step)
-
-
-@inline
-def nth(records: Array, index: int) -> Record:
-    """The record at `index`, where a single record stands for every index."""
-    return records[index if len(records) > 1 else 0]
-
-
-@inline
-def log_loss(forecast: Record, outcome: int) -> float:
-    given = (
-        forecast.p_home
-        if outcome == HOME
-        else (forecast.p_away if outcome == AWAY else forecast.p_draw)
-    )
-    return -math.log(max(given, SMALLEST_PROBABILITY))
-
-
-@inline
-def traced_step(
-    settings: Record,
-    pool: Record,
-    home: Record,
-    away: Record,
-    match: Record,
-    terms: Record,
-    trace: Record,
-) -> None:
-    """Step through a played match, noting what moved and scoring the forecast."""
-    trace.home_before, trace.away_before = home.rating, away.rating
-    trace.recent_loss = pool.recent_loss
-    step(settings, pool, home, away, match, terms, trace)
-    trace.home_after, trace.away_after = home.rating, away.rating
-    pool.forecasts_made += 1
-    surprise = log_loss(trace, match.outcome) - pool.recent_loss
-    pool.recent_loss += surprise / min(pool.forecasts_made, RECENT_MATCHES)

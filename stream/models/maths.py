@@ -63,3 +63,8 @@ def stepped_log_width(log_width: float, width: float, pull: float) -> float:
     # The plain gradient, pull × width, fades as draws get rare, and would stall far too high.
     step = pull * max(width, min(30.0 * width, 0.5))
     return max(-12.0, min(2.0, log_width + step))
+
+
+@inline
+def normal_cdf(z: float) -> float:
+    return 0.5 * math.erfc(-z / math.sqrt(2.0))

@@ -8,37 +8,119 @@ import msgspec
 
 from stream.errors import RatingsError, UnknownNameError
 from stream.events.inputs import clean_name
+from stream.models.contract import own_fields
 from stream.models.presets import PRESETS
-from stream.models.registry import DEFAULT_MODELS, MODELS
+from stream.models.registry import (
+    BRADLEY_TERRY,
+    DEFAULT_MODELS,
+    MODELS,
+    Missing,
+    MissingModelError,
+    check_name,
+    find_model,
+)
 
 Overrides: TypeAlias = Mapping[str, Mapping[str, Any]]
-"""Settings as users write them: by model, then by name."""
+"""Settings as users write them: by the name of a model or a variant, then by setting."""
 Settings: TypeAlias = dict[str, Any]
-"""The checked settings struct of each chosen model."""
+"""The checked settings under each such name. `registry.model_of` gives the model of one."""
 
-BRADLEY_TERRY = "bradley-terry"
-"""The one model that is a query over a history, and is not streamed."""
+MAX_MODELS = 32
 
 
 def check_settings(models: Overrides) -> Settings:
+    """What a user asks of this process, which must have every model."""
+    return _in_order({name: _checked(name, values) for name, values in _entries(models)})
+
+
+def settings_of_event(models: Overrides) -> Settings:
+    """Every process gives a settings event the same verdict, whichever models it has.
+
+    So an event names a user's own model under "model", and is never rejected for that model's
+    sake. Where the model is not here or refuses its settings, they are `Missing`.
+    """
+    settings = {}
+    for name, values in _entries(models):
+        if "model" not in values and name not in (*MODELS, BRADLEY_TERRY):
+            advice = UnknownNameError("model", name, MODELS)
+            raise RatingsError(f'{advice} Name a variant\'s model, or your own, under "model".')
+        model, trial, own = _parts(name, values)
+        try:
+            settings[name] = _checked(name, values)
+        except RatingsError as error:
+            if model in (*MODELS, BRADLEY_TERRY):
+                raise
+            reason = (
+                f'The pool is not rated here, as this process cannot run its model "{model}". '
+                f"{error} Install the model and restart, or publish settings without it."
+            )
+            settings[name] = Missing(model=model, trial=trial, values=own, reason=reason)
+    return _in_order(settings)
+
+
+def settings_key(models: Overrides) -> bytes:
+    """Equal for two settings events that mean the same, by a rule that needs no user's model."""
+    entries = {
+        name: settings if settings.model in MODELS else _parts(name, models[name])
+        for name, settings in settings_of_event(models).items()
+    }
+    return msgspec.json.encode(entries, order="sorted")
+
+
+def why_missing(settings: Settings) -> str | None:
+    """Why this process cannot rate a pool with these settings, if it cannot."""
+    return next((s.reason for s in settings.values() if isinstance(s, Missing)), None)
+
+
+def voting(settings: Settings) -> list[str]:
+    """The names that have a say in the pool's forecast: not those on trial, unless all are."""
+    return [name for name in settings if not settings[name].trial] or list(settings)
+
+
+def _entries(models: Overrides) -> Iterable[tuple[str, Mapping[str, Any]]]:
     if not models:
         raise RatingsError('The settings name no model. Give one, as in {"elo": {}}.')
-    for name in models:
-        if name == BRADLEY_TERRY:
-            raise RatingsError(
-                f"{name} fits all results at once, so it can neither run live nor forecast. "
-                f"Get its table with `ratings replay --model {name}`, or choose from: "
-                f"{', '.join(MODELS)}."
-            )
-        if name not in MODELS:
-            raise UnknownNameError("model", name, [*MODELS, BRADLEY_TERRY])
-    return {n: check_values(n, MODELS[n].settings, models[n]) for n in MODELS if n in models}
+    if len(models) > MAX_MODELS:
+        raise RatingsError(f"A pool can run {MAX_MODELS} models, and this has {len(models):,}.")
+    for name, values in models.items():
+        if not isinstance(values, Mapping):
+            raise RatingsError(f"The settings of {name} must be a table of names and values.")
+    return models.items()
+
+
+def _parts(name: str, values: Mapping[str, Any]) -> tuple[str, bool, dict[str, Any]]:
+    """The model, whether it is on trial, and its own settings."""
+    own = dict(values)
+    model, trial = own.pop("model", name), own.pop("trial", False)
+    if not isinstance(model, str) or not isinstance(trial, bool):
+        raise RatingsError(f"{name}.model must be a model's name, and {name}.trial true or false.")
+    if "model" in values and model != BRADLEY_TERRY:
+        check_name(name)
+        check_name(model)
+    if name in MODELS and name != model:
+        raise RatingsError(f'"{name}" is a built-in model, so it cannot name a variant of {model}.')
+    return model, trial, own
+
+
+def _checked(name: str, values: Mapping[str, Any]) -> Any:
+    model, trial, own = _parts(name, values)
+    settings = check_values(name, find_model(model).settings, own)
+    return msgspec.structs.replace(settings, model=model, trial=trial)
+
+
+def _in_order(settings: Settings) -> Settings:
+    """By model, with variants after their model's own name, and trials last."""
+    places = {model: place for place, model in enumerate(MODELS)}
+
+    def key(name: str) -> tuple[bool, int, bool, str]:
+        model = settings[name].model
+        return settings[name].trial, places.get(model, len(places)), name != model, name
+
+    return {name: settings[name] for name in sorted(settings, key=key)}
 
 
 def check_values(model: str, struct: type[Any], values: Mapping[str, Any]) -> Any:
-    if not isinstance(values, Mapping):
-        raise RatingsError(f"The settings of {model} must be a table of names and values.")
-    kinds = {f.name: f.type for f in msgspec.structs.fields(struct)}
+    kinds = {f.name: f.type for f in own_fields(struct)}
     checked = {}
     for name, value in values.items():
         if name not in kinds:
@@ -66,14 +148,25 @@ def default_settings() -> Settings:
 def as_layer(settings: Settings) -> dict[str, dict[str, Any]]:
     """What differs from the defaults, as the `models` of a settings event."""
     layer = {}
-    for model, values in settings.items():
-        defaults = MODELS[model].settings()
-        layer[model] = {
-            name: value
-            for name, value in msgspec.structs.asdict(values).items()
-            if value != getattr(defaults, name)
-        }
+    for name, values in settings.items():
+        defaults = msgspec.structs.asdict(type(values)()) if type(values) is not Missing else {}
+        defaults |= {"model": name if name in MODELS else None, "trial": False}
+        given = msgspec.structs.asdict(values)
+        if isinstance(values, Missing):
+            given = {"model": values.model, "trial": values.trial, **values.values}
+        layer[name] = {key: value for key, value in given.items() if value != defaults.get(key)}
     return layer
+
+
+def in_full(models: Overrides) -> dict[str, dict[str, Any]]:
+    """The `models` of a settings event, with every default filled in."""
+    settings = settings_of_event(models)
+    full = as_layer(settings)
+    for name, values in settings.items():
+        if not isinstance(values, Missing):
+            own = {f.name: getattr(values, f.name) for f in own_fields(type(values))}
+            full[name] = {key: value for key, value in full[name].items() if key not in own} | own
+    return full
 
 
 @dataclass(frozen=True)
@@ -81,7 +174,7 @@ class ModelSelection:
     """What a user asked for, to be laid over a pool's own settings.
 
     A preset replaces the pool's settings, and each layer then changes what it names. The models
-    are those in `models`, or else all that any of these mention.
+    are those in `models`, or else all that any of these mention. NAME=MODEL there is a variant.
     """
 
     models: tuple[str, ...] = ()
@@ -92,18 +185,30 @@ class ModelSelection:
         if self.preset is not None and self.preset not in PRESETS:
             raise UnknownNameError("preset", self.preset, PRESETS)
         base = as_layer(settings) if self.preset is None else PRESETS[self.preset]
-        layer = merged([base, *self.layers, {name: {} for name in self.models}])
-        checked = check_settings(layer)
-        return {name: checked[name] for name in checked if name in (self.models or checked)}
+        chosen = {
+            name.strip(): {"model": model.strip()} if equals else {}
+            for name, equals, model in (choice.partition("=") for choice in self.models)
+        }
+        asked = merged([chosen, *self.layers])
+        layer = merged([base, asked])
+        wanted = {name: layer[name] for name in layer if name in asked or not chosen}
+        kept = {n: settings[n] for n in wanted if n in settings and not asked.get(n)}
+        if self.preset is None and (reason := why_missing(kept)):
+            raise MissingModelError(reason)
+        checked = check_settings(wanted)
+        return {name: checked[name] for name in checked if name in (chosen or checked)}
 
 
 def merged(layers: Iterable[Overrides]) -> Overrides:
     together: dict[str, dict[str, Any]] = {}
     for layer in layers:
-        for model, values in layer.items():
+        for name, values in layer.items():
             if not isinstance(values, Mapping):
                 raise RatingsError(
-                    f'The setting "{model}" names no model. Write it as in elo.{model}.'
+                    f'The setting "{name}" names no model. Write it as in elo.{name}.'
                 )
-            together.setdefault(model, {}).update(values)
+            held = together.setdefault(name, {})
+            if "model" in held and values.get("model", held["model"]) != held["model"]:
+                held.clear()
+            held.update(values)
     return together

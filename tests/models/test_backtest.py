@@ -22,7 +22,7 @@ def by_model(*arguments):
 def test_the_measures_and_their_errors_follow_their_definitions():
     history = season(200)
     outcomes, own, base = history.matches["outcome"].tolist(), [], []
-    forecasts = history.rate("poisson", trace=True).trace[list(PROBABILITIES)].tolist()
+    forecasts = history.outputs("poisson").matches[list(PROBABILITIES)].tolist()
     for n in range(31, 60):  # February 2020.
         truth = np.eye(3)[outcomes[n]]
         rates = np.array([(outcomes[:n].count(k) + 1) / (n + 3) for k in range(3)])

@@ -13,6 +13,7 @@ from pytest import approx
 from stream.columns.matches import SHOT_COUNTS
 from stream.errors import RatingsError
 from stream.models.bradley_terry import BradleyTerrySettings
+from stream.models.contract import own_fields
 from stream.models.presets import PRESETS
 from stream.models.registry import DEFAULT_MODELS, DEFAULTS_VERSION, MODELS
 from stream.models.settings import ModelSelection, default_settings
@@ -24,6 +25,10 @@ PINNED = Path(__file__).with_name(f"defaults-{DEFAULTS_VERSION}.json")
 def built_in_settings():
     defaults = {name: model.settings() for name, model in MODELS.items()}
     defaults["bradley-terry"] = BradleyTerrySettings()
+    defaults = {
+        name: {f.name: getattr(values, f.name) for f in own_fields(type(values))}
+        for name, values in defaults.items()
+    }
     everything = {"models": DEFAULT_MODELS, "defaults": defaults, "presets": PRESETS}
     return json.loads(msgspec.json.encode(everything))
 
@@ -51,7 +56,7 @@ def last_steps():
     steps = {}
     for preset, models in {None: MODELS, **PRESETS}.items():
         for model in models:
-            lasts = [rated(made_up(draws), model, preset).trace[-1] for draws in (True, False)]
+            lasts = [rated(made_up(draws), model, preset).outputs[-1] for draws in (True, False)]
             found = [last[field] for last in lasts for field in ("home_after", "p_home")]
             steps[f"{model}, {preset or 'defaults'}"] = found
     return steps

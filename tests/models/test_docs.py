@@ -30,6 +30,8 @@ def allowed(kind):
 def table(model):
     lines = ["| Setting | Default | Allowed | Meaning |", "| --- | --- | --- | --- |"]
     for field in inspect.type_info(SETTINGS[model]).fields:
+        if field.name in ("model", "trial"):
+            continue
         default = shown(getattr(SETTINGS[model](), field.name))
         meaning = field.type.extra_json_schema["description"]
         lines.append(f"| `{field.name}` | {default} | {allowed(field.type.type)} | {meaning} |")

@@ -12,15 +12,17 @@ EXPECTED = 1 / (1 + 10**-0.5)
 
 
 def changes(x, y, preset=None, event=None, **settings):
-    trace = rated(played(("A", "B", x, y, event or {})), "elo", preset, **settings).trace[0]
-    return trace["home_after"] - trace["home_before"], trace["away_after"] - trace["away_before"]
+    outputs = rated(played(("A", "B", x, y, event or {})), "elo", preset, **settings).outputs[0]
+    return outputs["home_after"] - outputs["home_before"], outputs["away_after"] - outputs[
+        "away_before"
+    ]
 
 
 def test_an_upset_moves_both_ratings_and_the_expected_score():
     history = played(("A", "B", 1, 0))
-    trace = rated(history, "elo", k=16, initial_ratings={"A": 1696, "B": 2016}).trace[0]
-    assert (trace["home_after"], trace["away_after"]) == approx((1709.81, 2002.19), abs=0.005)
-    assert (trace["expected"], trace["expected_after"]) == approx((0.1368, 0.1567), abs=5e-5)
+    outputs = rated(history, "elo", k=16, initial_ratings={"A": 1696, "B": 2016}).outputs[0]
+    assert (outputs["home_after"], outputs["away_after"]) == approx((1709.81, 2002.19), abs=0.005)
+    assert (outputs["expected"], outputs["expected_after"]) == approx((0.1368, 0.1567), abs=5e-5)
 
 
 def test_a_draw_costs_the_favourite():
@@ -28,8 +30,8 @@ def test_a_draw_costs_the_favourite():
 
 
 def test_a_win_then_a_loss_ends_below_the_start():
-    trace = rated(played(("A", "B", 1, 0), ("A", "B", 0, 1)), "elo").trace
-    assert trace["home_after"][-1] == approx(1499.425, abs=5e-4)
+    outputs = rated(played(("A", "B", 1, 0), ("A", "B", 0, 1)), "elo").outputs
+    assert outputs["home_after"][-1] == approx(1499.425, abs=5e-4)
 
 
 @pytest.mark.parametrize(
@@ -67,8 +69,8 @@ def test_importance_multiplies_the_weight_and_the_most_specific_name_wins():
 def test_regularisation_pulls_towards_a_teams_own_start_and_never_past_it(settings, pull):
     history = played(("A", "B", 1, 0), ("A", "C", 1, 0))
     starts = {"initial_ratings": {"A": 1800, "B": 1800, "C": 1810}}
-    trace = rated(history, "elo", **starts, **settings).trace
-    assert trace["home_after"].tolist() == approx([1810, 1820 - pull])
+    outputs = rated(history, "elo", **starts, **settings).outputs
+    assert outputs["home_after"].tolist() == approx([1810, 1820 - pull])
 
 
 @pytest.mark.parametrize(
@@ -80,8 +82,8 @@ def test_regularisation_pulls_towards_a_teams_own_start_and_never_past_it(settin
 )
 def test_only_a_new_season_pulls_a_team_to_the_mean(seasons):
     history = played(*(("A", "B", 0, 0, season) for season in seasons))
-    trace = rated(history, "elo", k=0, season_pull=0.25, **AHEAD).trace
-    assert trace["home_after"].tolist() == [1600, 1600, 1575]
+    outputs = rated(history, "elo", k=0, season_pull=0.25, **AHEAD).outputs
+    assert outputs["home_after"].tolist() == [1600, 1600, 1575]
 
 
 @pytest.mark.parametrize(
@@ -128,6 +130,6 @@ def test_fifa_takes_no_points_in_the_knockout_of_a_finals_only():
 
 
 def test_arena_starts_at_1000_and_has_no_home_side():
-    trace = rated(played(("A", "B", 1, 0), ("C", "D", 1, 0)), "elo", "arena").trace
-    assert trace["home_after"].tolist() == [1002, 1002]
-    assert trace["p_home"][1] == approx(trace["p_away"][1])
+    outputs = rated(played(("A", "B", 1, 0), ("C", "D", 1, 0)), "elo", "arena").outputs
+    assert outputs["home_after"].tolist() == [1002, 1002]
+    assert outputs["p_home"][1] == approx(outputs["p_away"][1])

@@ -23,7 +23,7 @@ from stream.columns.matches import (
 from stream.events.limits import MAX_SCORE, MAX_SHOTS, MAX_WEIGHT
 from stream.events.times import DAY, EARLIEST, LATEST, parse_times
 from stream.ledger.standings import standings_of
-from stream.models.contract import PROBABILITIES
+from stream.models.contract import PROBABILITIES, ModelSettings
 from stream.models.loops import final_teams
 from stream.models.presets import PRESETS
 from stream.models.registry import MODELS
@@ -39,9 +39,9 @@ TEAMS = ["A", "B", "C", "D"]
 
 
 def assert_sound(state):
-    for records in (state.trace, state.teams, state.pool):
+    for records in (state.outputs, state.teams, state.pool):
         assert np.isfinite(records.view("f8")).all()
-    chances = np.array([state.trace[name] for name in PROBABILITIES])
+    chances = np.array([state.outputs[name] for name in PROBABILITIES])
     assert ((chances >= 0) & (chances <= 1)).all()
     assert abs(chances.sum(axis=0) - 1).max() < 1e-9
 
@@ -95,18 +95,19 @@ def legal_values(kind):
 
 def legal_settings(model):
     fields = inspect.type_info(MODELS[model].settings).fields
+    fields = [f for f in fields if f.name not in ModelSettings.__struct_fields__]
     return st.fixed_dictionaries({}, optional={f.name: legal_values(f.type) for f in fields})
 
 
 @every_choice
 def test_a_forecast_is_made_before_its_result_is_known(model, preset):
     history = season(150)
-    trace = rated(history, model, preset).trace
-    fields = [name for name in trace.dtype.names if not name.endswith("_after")]
+    outputs = rated(history, model, preset).outputs
+    fields = [name for name in outputs.dtype.names if not name.endswith("_after")]
     for count in (0, 1, 20, 149):
         earlier = rated(replace(history, matches=history.matches[:count]), model, preset)
-        forecast = earlier.forecast(unplayed(history.matches[count : count + 1]), history)
-        assert forecast[fields][0].item() == approx(trace[fields][count].item(), abs=1e-12)
+        forecast = earlier.forecast(unplayed(history.matches[count : count + 1]), history).matches
+        assert forecast[fields][0].item() == approx(outputs[fields][count].item(), abs=1e-12)
 
 
 @every_choice
@@ -119,10 +120,10 @@ def test_forecasting_changes_nothing(model, preset):
 
 
 @every_choice
-def test_the_ratings_only_pass_equals_the_traced_pass(model, preset):
+def test_the_ratings_only_pass_equals_the_forecasting_pass(model, preset):
     for history in (season(300), season(300, scores=False), season(300, mean=4, unit=7)):
         state = rated(history, model, preset)
-        plain = final_teams(model, state.settings, history.matches, history)
+        plain = final_teams(state.settings, history.matches, history)
         assert plain.tobytes() == state.teams.tobytes()
 
 
@@ -137,7 +138,7 @@ def test_the_sides_are_alike_at_a_neutral_venue(model, preset):
     history = season(200)
     fixtures = unplayed(history.matches[[-1, -1]])
     fixtures["home"], fixtures["away"], fixtures["neutral"] = [0, 5], [5, 0], True
-    one, other = rated(history, model, preset).forecast(fixtures, history)
+    one, other = rated(history, model, preset).forecast(fixtures, history).matches
     assert (one["p_home"], one["p_draw"]) == approx((other["p_away"], other["p_draw"]))
 
 
@@ -145,8 +146,8 @@ def test_the_sides_are_alike_at_a_neutral_venue(model, preset):
 def test_a_result_of_no_weight_teaches_the_ratings_nothing(model, preset):
     history = season(40, dated=False)
     history.matches["weight"] = 0
-    trace = rated(history, model, preset).trace
-    assert (trace["home_after"] == trace["home_before"]).all()
+    outputs = rated(history, model, preset).outputs
+    assert (outputs["home_after"] == outputs["home_before"]).all()
 
 
 @every_choice
@@ -234,7 +235,7 @@ def test_a_pool_with_no_draws_learns_that_and_can_learn_otherwise(model):
     history = season(8_000, scores=False)
     early = history.matches["outcome"][:4_000]
     early[early == DRAW] = HOME
-    p_draw = rated(history, model).trace["p_draw"]
+    p_draw = rated(history, model).outputs["p_draw"]
     assert p_draw[3_999] < 0.01
     drawn = history.matches["outcome"][4_000:] == DRAW
     assert p_draw[-1_000:].mean() == approx(drawn.mean(), rel=0.15)

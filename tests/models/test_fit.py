@@ -59,7 +59,7 @@ def test_later_results_have_no_say():
 def test_elo_gets_the_home_advantage_that_its_expected_scores_need():
     history = season(4000)
     tuned = stream.fit(history, model="elo").models
-    expected = replace(history, settings=check_settings(tuned)).rate("elo", trace=True).trace
+    expected = replace(history, settings=check_settings(tuned)).outputs("elo").matches
     score = 1 - history.matches["outcome"].mean() / 2
     assert expected["expected"].mean() == approx(score, abs=0.02)
 

@@ -32,8 +32,8 @@ def test_one_update_follows_the_filters_equations():
 
 @pytest.mark.parametrize("rho", [-1, -0.1, 0, 1])
 def test_the_published_goals_and_rho_rebuild_the_chances(rho):
-    trace = rated(season(300, spread=0.6), "kalman", "international", rho=rho).trace
-    for row in trace[::20]:
+    outputs = rated(season(300, spread=0.6), "kalman", "international", rho=rho).outputs
+    for row in outputs[::20]:
         x, y, applied = row["home_goals"], row["away_goals"], row["rho"]
         grid = np.outer(poisson.pmf(range(120), x), poisson.pmf(range(120), y))
         grid[:2, :2] *= 1 + applied * np.array([[-x * y, x], [y, -1]])
@@ -69,7 +69,7 @@ def test_a_team_that_misses_a_season_starts_again_but_not_if_the_whole_pool_did(
     wins = [on(day, x=3, y=0) for day in range(0, 140, 7)]
     others = [on(day, "B", "C") for day in range(150, 600, 30)]
     missed, paused = (
-        rated(played(*wins, *between, on(600, weight=0)), "kalman", "football-league").trace[-1]
+        rated(played(*wins, *between, on(600, weight=0)), "kalman", "football-league").outputs[-1]
         for between in (others, [])
     )
     assert missed["home_after"] == approx(-0.155 + 0.4 * (missed["home_before"] + 0.155))
@@ -90,7 +90,7 @@ def test_shots_count_where_they_are_known():
 
 def test_friendlies_are_forecast_to_have_fewer_goals():
     friendly, final = (
-        rated(played(on(0, competition=name)), "kalman", "international").trace["home_goals"][0]
+        rated(played(on(0, competition=name)), "kalman", "international").outputs["home_goals"][0]
         for name in ("Friendly", "FIFA World Cup")
     )
     assert friendly / final == approx(np.exp(-0.19))
@@ -112,4 +112,4 @@ def test_with_no_preset_it_forecasts_other_sports_as_well_as_elo(sport):
 def test_a_pool_without_draws_learns_that(model):
     history = season(3000, mean=4)
     history = replace(history, matches=history.matches[history.matches["outcome"] != DRAW])
-    assert rated(history, model).trace["p_draw"][-500:].mean() < 0.04
+    assert rated(history, model).outputs["p_draw"][-500:].mean() < 0.04

@@ -50,10 +50,12 @@ def nfl(shared):
 
 def test_the_nfl_preset_gives_fivethirtyeights_probabilities(shared, nfl):
     starts = {row["team"]: float(row["elo"]) for row in rows(shared / "data/nfl/initial_elos.csv")}
-    trace = rated(nfl, "elo", "nfl", initial_ratings=starts, season_starts=NFL_SEASON_STARTS).trace
+    outputs = rated(
+        nfl, "elo", "nfl", initial_ratings=starts, season_starts=NFL_SEASON_STARTS
+    ).outputs
     published = [float(row["elo_prob1"]) for row in rows(shared / "data/nfl/nfl_games.csv")]
-    assert len(trace) == 16_810
-    assert abs(trace["expected"] - published).max() < 2e-6
+    assert len(outputs) == 16_810
+    assert abs(outputs["expected"] - published).max() < 2e-6
 
 
 def test_the_lasek_preset_gives_the_papers_figures(shared):

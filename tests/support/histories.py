@@ -1,10 +1,13 @@
 """Histories made straight from rows or from a seed."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from stream.columns.matches import MISSING, SHOT_COUNTS, blank_matches, outcomes_of
 from stream.events.times import DAY
 from stream.ledger.history import History
+from stream.models.loops import Rated
 from stream.models.settings import ModelSelection, default_settings
 from tests.support.events import Run, result
 
@@ -21,7 +24,9 @@ def played(*rows):
 
 def rated(history, model, preset=None, **settings):
     choice = ModelSelection((model,), preset, ({model: settings},))
-    return history.choosing(choice).rate(model, trace=True)
+    state = Rated.cold(history.choosing(choice).settings[model], history)
+    outputs, players = state.score(history.matches, history)
+    return SimpleNamespace(**vars(state), forecast=state.forecast, outputs=outputs, players=players)
 
 
 def season(count, *, teams=12, mean=1.3, spread=0.25, unit=1, dated=True, scores=True, seed=0):

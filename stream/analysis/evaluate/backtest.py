@@ -118,8 +118,8 @@ def mean_and_stderr(differences: Array) -> tuple[float, float | None]:
 
 def _forecasts(history: History) -> Iterator[tuple[str, Sequence[Array] | Array]]:
     for model in history.settings:
-        trace = history.rate(model, trace=True).trace
-        yield model, [trace[name] for name in PROBABILITIES]
+        outputs = history.outputs(model).matches
+        yield model, [outputs[name] for name in PROBABILITIES]
     if history.odds is not None:
         implied = 1.0 / np.where(history.odds >= 1.0, history.odds, np.nan).T
         yield BOOKMAKERS, implied / implied.sum(axis=0)

@@ -5,11 +5,11 @@ Hall, Hall and Hausman, 1974). It needs a few passes for each setting. A weak pr
 setting near its start, so that a short history cannot lead far astray.
 """
 
-import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -17,12 +17,13 @@ import numpy as np
 from msgspec import Struct
 from msgspec.inspect import FloatType, Metadata, type_info
 
-from stream.accel.compiled import Array, kernel
+from stream.accel.compiled import Array
 from stream.analysis.evaluate.backtest import mean_and_stderr, nothing_in_window
 from stream.errors import RatingsError, UnknownNameError
 from stream.ledger.history import History
-from stream.models.contract import SMALLEST_PROBABILITY, Model, log_loss, nth, traced_step
-from stream.models.registry import MODELS
+from stream.models.contract import PROBABILITIES, SMALLEST_PROBABILITY, Model
+from stream.models.loops import rate
+from stream.models.registry import model_of
 from stream.models.settings import as_layer
 
 Progress = Callable[[str, int, float], None]
@@ -34,7 +35,6 @@ _BLOCKS = 4096  # Losses are summed in this many, which bounds memory.
 _NUDGE = 1e-4
 _NEGLIGIBLE = 0.02  # Of a log-likelihood.
 _ELO_LOSS_WEIGHT = 0.25
-_LEARNED_IF_ADAPTIVE = ("scoring", "home_advantage", "draw_width")
 
 
 class Comparison(Struct, frozen=True):
@@ -101,20 +101,19 @@ def fit(
             f'Pools "{histories[0].pool}" and "{other.pool}" have different settings. '
             "Choose one with --pool."
         )
-    numeric = [f"{model}.{name}" for model in settings for name in _bounds(MODELS[model])]
+    numeric = [f"{name}.{n}" for name in settings for n in _bounds(model_of(settings[name]))]
     for name in tune:
         if name not in numeric:
             raise UnknownNameError("numeric setting of the chosen models called", name, numeric)
 
     models, tunings = as_layer(settings), []
     for name, before in settings.items():
-        model = MODELS[name]
-        learned = _LEARNED_IF_ADAPTIVE if getattr(before, "adaptive", False) else ()
-        units = {n: unit for n, unit in model.tuned.items() if n not in learned}
+        model = model_of(before)
+        units = {n: unit for n, unit in model.tuned.items() if n not in model.learned(before)}
         if tune:
             named = (setting for setting in _bounds(model) if f"{name}.{setting}" in tune)
             units = {n: model.tuned.get(n, abs(getattr(before, n)) or 0.1) for n in named}
-        values = _search(model, before, units, earlier, progress)
+        values = _search(model, before, units, earlier, progress and partial(progress, name))
         after = msgspec.structs.replace(before, **values)
         models[name] |= values
         changes = {setting: (getattr(before, setting), value) for setting, value in values.items()}
@@ -134,7 +133,7 @@ def _search(
     settings: Any,
     units: dict[str, float],
     spans: list[_Span],
-    progress: Progress | None,
+    progress: Callable[[int, float], None] | None,
 ) -> dict[str, float]:
     """The settings that moved. Each is searched as asinh(value/unit): linear, then logarithmic."""
     if not units:
@@ -161,7 +160,7 @@ def _search(
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         for done in range(_ROUNDS):
             if progress:
-                progress(model.name, done, float(losses[0].sum() / count))
+                progress(done, float(losses[0].sum() / count))
             nudges = np.where(x + _NUDGE < high, _NUDGE, -_NUDGE)
             nudged = threads.map(losses_at, x + np.diag(nudges)[live])
             slopes = np.zeros((len(x), losses.shape[1]))
@@ -201,45 +200,22 @@ def _compare(model: Model[Any], before: Any, after: Any, spans: list[_Span]) -> 
 def _losses(model: Model[Any], settings: Any, spans: list[_Span], blocks: int) -> Array:
     """Two rows of sums: the log-loss, and what else the search must keep low."""
     sums, scored = np.zeros((2, blocks)), 0
-    packed, trace = model.pack(settings), np.zeros(1, model.trace)
-    expected = trace["expected"] if "expected" in model.forecast_fields else np.zeros(0)
     for span in spans:
-        matches = span.history.matches[: span.end]
-        pool, teams = model.new_pools(settings), model.new_teams(settings, span.history.teams)
-        terms = model.terms(settings, matches, span.history)
-        place = (span.first, scored % blocks)
-        _add_losses(packed, pool, teams, matches, terms, trace, expected, *place, sums)
-        scored += span.end - span.first
+        history, matches = span.history, span.history.matches[span.first : span.end]
+        rated = rate(settings, history.matches[: span.first], history)
+        for part, outputs in rated.blocks(matches, history):
+            outcomes, forecasts = matches["outcome"][part], outputs.matches
+            places = np.arange(scored, scored := scored + len(outcomes)) % blocks
+            given = np.choose(outcomes, [forecasts[p] for p in PROBABILITIES])
+            sums[0] += np.bincount(places, _log_loss(given), blocks)
+            # Three chances that recalibrate themselves would let `expected` go wrong unseen.
+            if model.has_expected_score:
+                lost, expected = 0.5 * outcomes, forecasts["expected"]
+                own = (1.0 - lost) * _log_loss(expected) + lost * _log_loss(1.0 - expected)
+                sums[1] += np.bincount(places, _ELO_LOSS_WEIGHT * own, blocks)
     return sums
 
 
-@kernel
-def _add_losses(
-    settings: Array,
-    pool: Array,
-    teams: Array,
-    matches: Array,
-    terms: Array,
-    traces: Array,
-    expected: Array,
-    first: int,
-    block: int,
-    sums: Array,
-) -> None:
-    """`expected` is a view of that field of the one trace, or empty if the model has none."""
-    trace = traces[0]
-    for i in range(len(matches)):
-        match = matches[i]
-        home, away = teams[match.home], teams[match.away]
-        traced_step(settings[0], pool[0], home, away, match, nth(terms, i), trace)
-        if i < first:
-            continue
-        sums[0, block] += log_loss(trace, match.outcome)
-        # Elo's three chances recalibrate themselves, so they alone would let `expected` go wrong.
-        if len(expected):
-            lost = 0.5 * match.outcome
-            sums[1, block] -= _ELO_LOSS_WEIGHT * (
-                (1.0 - lost) * math.log(max(expected[0], SMALLEST_PROBABILITY))
-                + lost * math.log(max(1.0 - expected[0], SMALLEST_PROBABILITY))
-            )
-        block = block + 1 if block + 1 < sums.shape[1] else 0
+def _log_loss(chances: Array) -> Array:
+    losses: Array = -np.log(np.maximum(chances, SMALLEST_PROBABILITY))
+    return losses

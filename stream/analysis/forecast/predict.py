@@ -17,9 +17,9 @@ from stream.events.inputs import clean_name
 from stream.events.outputs import Forecast
 from stream.events.times import DAY, format_time
 from stream.ledger.history import History
-from stream.ledger.rating_events import published_fields
 from stream.models.contract import PROBABILITIES
 from stream.models.loops import Rated
+from stream.models.settings import voting
 
 States: TypeAlias = Mapping[str, Rated]
 """Each of a pool's models after its results, in the order of its settings."""
@@ -51,7 +51,7 @@ class Forecasts:
     score_model: str | None
     chances: Array
     """CHANCES records."""
-    traces: dict[str, Array]
+    outputs: dict[str, Array]
 
 
 def states_of(history: History) -> dict[str, Rated]:
@@ -60,18 +60,13 @@ def states_of(history: History) -> dict[str, Rated]:
 
 def knows_scores(rated: Rated) -> bool:
     """Whether this is a model of scores that has seen some."""
-    pool = rated.pool[0]
-    if "home_goals" not in rated.model.forecast_fields:
-        return False
-    if "goals" in pool.dtype.names:  # It counts them, as it also learns from bare outcomes.
-        return bool(pool["goals"]["seen"])
-    counted = "scores_seen" in pool.dtype.names and pool["scores_seen"]
-    return bool(counted or rated.teams["rating"].any())
+    return bool(rated.model.scores) and rated.model.has_seen_scores(rated.pool[0], rated.teams)
 
 
 def best_model(states: States) -> str:
     """The one with the lowest recent log-loss."""
-    return min(states, key=lambda model: states[model].pool["recent_loss"][0])
+    voters = voting({model: rated.settings for model, rated in states.items()})
+    return min(voters, key=lambda model: states[model].pool["recent_loss"][0])
 
 
 def best_score_model(states: States) -> str | None:
@@ -111,15 +106,15 @@ def competition_named(history: History, name: str | None) -> int:
 
 def forecast(states: States, history: History, fixtures: Array) -> Forecasts:
     """Needs only the teams and labels of the history, not its results."""
-    traces = {model: rated.forecast(fixtures, history) for model, rated in states.items()}
+    outputs = {model: rated.forecast(fixtures, history).matches for model, rated in states.items()}
     model, score_model = best_model(states), best_score_model(states)
     chances = np.zeros(len(fixtures), CHANCES)
     for field in PROBABILITIES:
-        chances[field] = traces[model][field]
+        chances[field] = outputs[model][field]
     if score_model:
-        for field in set(SCORE_FIELDS) & set(states[score_model].model.forecast_fields):
-            chances[field] = traces[score_model][field]
-    return Forecasts(model, score_model, chances, traces)
+        for field in states[score_model].model.score_fields:
+            chances[field] = outputs[score_model][field]
+    return Forecasts(model, score_model, chances, outputs)
 
 
 def predict(
@@ -166,10 +161,12 @@ def predict_each(
     """Some fixtures in full, such as `history.fixtures` with `history.fixture_ids`."""
     found = forecast(states, history, fixtures)
     by_model = {}
-    for model, trace in found.traces.items():
+    for model, output in found.outputs.items():
         hidden = () if knows_scores(states[model]) else SCORE_FIELDS
-        fields = [field for field in published_fields(trace, "upcoming") if field not in hidden]
-        by_model[model] = [dict(zip(fields, row, strict=True)) for row in trace[fields].tolist()]
+        fields = [
+            field for field in states[model].model.published(played=False) if field not in hidden
+        ]
+        by_model[model] = [dict(zip(fields, row, strict=True)) for row in output[fields].tolist()]
 
     predictions = []
     for i, (home, away, neutral) in enumerate(fixtures[["home", "away", "neutral"]].tolist()):

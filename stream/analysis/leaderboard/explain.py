@@ -9,11 +9,12 @@ from msgspec import Struct
 from stream.accel.compiled import Array, kernel
 from stream.analysis.evaluate.inflation import Season, inflation_by_season
 from stream.analysis.leaderboard.changes import expected_scores
-from stream.columns.matches import AWAY, MISSING, UNPLAYED
+from stream.columns.matches import AWAY, MISSING
 from stream.events.times import format_time
 from stream.ledger.history import History
-from stream.models.contract import nth, step
-from stream.models.registry import MODELS
+from stream.models.registry import model_of
+from stream.models.sides.records import PLAYER_OUTPUT
+from stream.models.steps import forecast_pair, new_spares, nth, score
 
 Venue = Literal["home", "away", "neutral"]
 Ending = Literal["win", "draw", "loss"]
@@ -75,18 +76,19 @@ class Explanation(Struct, frozen=True, kw_only=True):
 def explain(history: History, team: str, model: str | None = None) -> Explanation:
     """By default, in the first of the pool's models."""
     number, model = history.team(team), model or next(iter(history.settings))
-    chosen, settings, matches = MODELS[model], history.settings[model], history.matches
+    settings, matches = history.settings[model], history.matches
+    chosen = model_of(settings)
     own = np.flatnonzero((matches["home"] == number) | (matches["away"] == number))
     pool, teams = chosen.new_pools(settings), chosen.new_teams(settings, history.teams)
     starts = teams["rating"].copy()
-    looks, after = np.zeros((len(own), 2), chosen.trace), np.empty((len(matches), 2))
-    terms = chosen.terms(settings, matches, history)
-    _retrace(chosen.pack(settings), pool, teams, matches, terms, own, looks, after)
+    looks, after = np.zeros((len(own), 2), chosen.output), np.empty((len(matches), 2))
+    params = chosen.match_params(settings, matches, history)
+    _retrace(chosen.pack(settings), pool, teams, matches, params, own, looks, after)
 
     at_home = matches["home"][own] == number
     ratings = np.concatenate([starts[[number]], after[own, 1 - at_home]])
     at_kick_off = np.where(at_home, looks["home_before"][:, 0], looks["away_before"][:, 0])
-    expected = expected_scores({field: looks[field] for field in chosen.trace.names or ()})
+    expected = expected_scores({field: looks[field] for field in chosen.output.names or ()})
     expected = np.where(at_home[:, None], expected, 1.0 - expected)
     rows = zip(
         history.match_ids(own),
@@ -162,28 +164,22 @@ def _retrace(
     pool: Array,
     teams: Array,
     matches: Array,
-    terms: Array,
+    params: Array,
     own: Array,
     looks: Array,
     after: Array,
 ) -> None:
     """Rate every match. Forecast each of the `own` ones on copies, just before and just after."""
-    spare_pool, sides = np.empty(1, pool.dtype), np.empty(2, teams.dtype)
-    fixture, unused, seen = np.empty(1, matches.dtype), np.empty(1, looks.dtype), 0
+    s, spares = settings[0], new_spares(pool, teams, matches)
+    unused, no_players, seen = np.empty(1, looks.dtype), np.empty(0, PLAYER_OUTPUT), 0
     for i in range(len(matches)):
-        match, known = matches[i], nth(terms, i)
+        match, known = matches[i], nth(params, i)
         home, away = teams[match.home], teams[match.away]
         is_own = seen < len(own) and own[seen] == i
         for moment in range(2):
             if is_own:
-                fixture[0], spare_pool[0], sides[0], sides[1] = match, pool[0], home, away
-                fixture[0].outcome = UNPLAYED
-                fixture[0].home_score = fixture[0].away_score = MISSING
-                look = looks[seen, moment]
-                step(settings[0], spare_pool[0], sides[0], sides[1], fixture[0], known, look)
-                look.home_before, look.away_before = sides[0].rating, sides[1].rating
+                forecast_pair(s, pool[0], home, away, match, known, spares, looks[seen, moment])
             if moment == 0:
-                step(settings[0], pool[0], home, away, match, known, unused[0])
-                pool[0].forecasts_made += 1
+                score(s, pool[0], teams, match, known, None, unused[0], no_players, i)
         after[i, 0], after[i, 1] = home.rating, away.rating
         seen += is_own

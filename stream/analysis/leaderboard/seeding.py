@@ -44,8 +44,8 @@ def seeds(history: History, teams: Sequence[str] | None = None) -> list[Seed]:
     if len(numbers) < 2:
         raise RatingsError("It takes at least two teams.")
 
-    model, settings = next(iter(history.settings.items()))
-    ratings = final_teams(model, settings, history.matches, history)["rating"].tolist()
+    settings = next(iter(history.settings.values()))
+    ratings = final_teams(settings, history.matches, history)["rating"].tolist()
     numbers.sort(key=lambda team: (-ratings[team], history.teams[team]))
     return [Seed(i, history.teams[team], ratings[team]) for i, team in enumerate(numbers, 1)]
 

@@ -36,12 +36,12 @@ class Stage:
         """Each block of runs needs its own."""
         fresh: list[Learner | None] = [None, None]
         for i, learner in enumerate(self.learners):
-            trace = learner.trace.copy()
+            output = learner.output.copy()
             fresh[i] = learner._replace(
                 pool=np.zeros(2, learner.pool.dtype),
                 teams=np.zeros(len(learner.teams) + 2, learner.teams.dtype),
-                trace=trace,
-                numbers=trace.view("f8"),
+                output=output,
+                numbers=output.view("f8"),
             )
         return fresh[0], fresh[1]
 
@@ -71,8 +71,8 @@ def stage(plan: Plan, *, update: bool) -> Stage:
     learners = []
     for model in dict.fromkeys([found.model, found.score_model or found.model]) if update else ():
         gives = PROBABILITIES * (model == found.model) + SCORE_FIELDS * (model == found.score_model)
-        terms = states[model].model.terms(states[model].settings, matches, history)
-        learners.append(_learner(states[model], teams, terms, gives))
+        params = states[model].model.match_params(states[model].settings, matches, history)
+        learners.append(_learner(states[model], teams, params, gives))
 
     numbers = np.full(len(history.teams), NOBODY)
     numbers[teams] = np.arange(len(teams))
@@ -97,15 +97,15 @@ def _every_pair(teams: Array) -> tuple[Array, Array]:
     return np.repeat(teams, len(teams)), np.tile(teams, len(teams))
 
 
-def _learner(rated: Rated, teams: Array, terms: Array, gives: tuple[str, ...]) -> Learner:
-    fields, trace = rated.model.trace.names or (), np.zeros(1, rated.model.trace)
+def _learner(rated: Rated, teams: Array, params: Array, gives: tuple[str, ...]) -> Learner:
+    fields, output = rated.model.output.names or (), np.zeros(1, rated.model.output)
     sources = [
         fields.index(field) if field in gives and field in fields else NOBODY
         for field in CHANCES.names or ()
     ]
     state = rated.pool, rated.teams[teams]
     settings = rated.model.pack(rated.settings)
-    return Learner(settings, terms, *state, *state, trace, trace.view("f8"), np.array(sources))
+    return Learner(settings, params, *state, *state, output, output.view("f8"), np.array(sources))
 
 
 def _groups(plan: Plan, numbers: Array, ratings: Array, cells: Array, bounds: Array) -> Groups:

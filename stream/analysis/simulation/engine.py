@@ -14,8 +14,8 @@ from stream.analysis.simulation.sampling import (
     uniform,
 )
 from stream.analysis.simulation.tables import POINTS, count_result, rank
-from stream.models.contract import nth, step
 from stream.models.scorelines import three_way
+from stream.models.steps import nth, step
 
 EXTRA_TIME = 1 / 3
 """As a share of a match."""
@@ -61,16 +61,16 @@ class Learner(NamedTuple):
     """A model that goes on learning inside a run."""
 
     settings: Array
-    terms: Array
+    params: Array
     start_pool: Array
     start_teams: Array
     pool: Array
     """The run's own, and a spare."""
     teams: Array
     """The run's own, and two spares."""
-    trace: Array
+    output: Array
     numbers: Array
-    """The trace again, as plain numbers."""
+    """The output again, as plain numbers."""
     sources: Array
     """For each field of CHANCES, the number that this model gives for it, or NOBODY."""
 
@@ -224,9 +224,9 @@ def _restart(learner: Learner | None) -> None:
 def _forecast(learner: Learner | None, match: Record, i: int, chances: Array) -> None:
     if learner is not None:
         # A step may age its teams before it forecasts, so it works on the spares.
-        pool, teams, terms = learner.pool, learner.teams, nth(learner.terms, i)
+        pool, teams, params = learner.pool, learner.teams, nth(learner.params, i)
         pool[1], teams[-2], teams[-1] = pool[0], teams[match.home], teams[match.away]
-        step(learner.settings[0], pool[1], teams[-2], teams[-1], match, terms, learner.trace[0])
+        step(learner.settings[0], pool[1], teams[-2], teams[-1], match, params, learner.output[0])
         numbers = chances.view(np.float64)
         for field in range(len(learner.sources)):
             if learner.sources[field] != NOBODY:
@@ -237,4 +237,4 @@ def _forecast(learner: Learner | None, match: Record, i: int, chances: Array) ->
 def _learn(learner: Learner | None, match: Record, i: int) -> None:
     if learner is not None:
         home, away = learner.teams[match.home], learner.teams[match.away]
-        step(learner.settings[0], learner.pool[0], home, away, match, nth(learner.terms, i), None)
+        step(learner.settings[0], learner.pool[0], home, away, match, nth(learner.params, i), None)

@@ -9,7 +9,7 @@ Derivatives are differences of the model's own step, so no equation is written t
 import numpy as np
 
 from stream.accel.compiled import Array, Record, inline, kernel
-from stream.models.contract import nth, step
+from stream.models.steps import nth, step
 from stream.valuation.data.losses import Scratch, frozen_loss
 from stream.valuation.data.train_test import Trial
 
@@ -40,7 +40,7 @@ def _step_sizes(trial: Trial, scratch: Scratch) -> tuple[Array, Array]:
         home, away = teams[match.home], teams[match.away]
         for a in range(size):
             before[a] = _number(a, home, away, pool)
-        step(trial.settings[0], pools[0], home, away, match, nth(trial.training_terms, i), None)
+        step(trial.settings[0], pools[0], home, away, match, nth(trial.training_params, i), None)
         for a in range(size):
             change = abs(_number(a, home, away, pool) - before[a])
             largest[a] = max(largest[a], change)
@@ -59,7 +59,7 @@ def add_marginals(
     marginals: Array,
 ) -> None:
     """Add `weight` times each match's marginal to the coalition of the other kept matches."""
-    s, training, all_terms = trial.settings[0], trial.training, trial.training_terms
+    s, training, all_params = trial.settings[0], trial.training, trial.training_params
     pools, teams, count = trial.pool.copy(), trial.teams.copy(), kept.sum()
     earlier_pools, earlier_sides = np.empty(count, pools.dtype), np.empty((count, 2), teams.dtype)
     done = 0
@@ -69,7 +69,7 @@ def add_marginals(
             home, away = teams[match.home], teams[match.away]
             earlier_pools[done] = pools[0]
             earlier_sides[done, 0], earlier_sides[done, 1] = home, away
-            step(s, pools[0], home, away, match, nth(all_terms, i), None)
+            step(s, pools[0], home, away, match, nth(all_params, i), None)
             done += 1
 
     # Teams' ratings come first in these two, then the pool's fields.
@@ -85,7 +85,7 @@ def add_marginals(
     pool, copy = pools.view(np.float64), copies.view(np.float64)
     after, new_slope, new_curve = np.zeros((3, len(probes)))
     for i in range(len(training) - 1, -1, -1):
-        match, terms = training[i], nth(all_terms, i)
+        match, params = training[i], nth(all_params, i)
         if kept[i]:
             done -= 1
             pools[0] = earlier_pools[done]
@@ -93,7 +93,7 @@ def add_marginals(
         home, away = teams[match.home], teams[match.away]
 
         copies[0], sides[0], sides[1] = pools[0], home, away
-        step(s, copies[0], sides[0], sides[1], match, terms, None)
+        step(s, copies[0], sides[0], sides[1], match, params, None)
         half, marginal = -0.5 if kept[i] else 0.5, 0.0
         for a in moving:
             after[a] = _number(a, sides[0], sides[1], copy)
@@ -106,7 +106,7 @@ def add_marginals(
         for a in moving:
             copies[0], sides[0], sides[1] = pools[0], home, away
             _nudge(a, probes[a], sides[0], sides[1], copy)
-            step(s, copies[0], sides[0], sides[1], match, terms, None)
+            step(s, copies[0], sides[0], sides[1], match, params, None)
             new_slope[a] = new_curve[a] = 0.0
             for b in moving:
                 rate = (_number(b, sides[0], sides[1], copy) - after[b]) / probes[a]
@@ -133,14 +133,14 @@ def _differentiate_worth(
     copies, sides = np.empty(1, pools.dtype), np.empty(2, teams.dtype)
     copy, losses = copies.view(np.float64), np.empty(2)
     for i in range(count):
-        match, terms = trial.scored[i], nth(trial.scored_terms, i)
+        match, params = trial.scored[i], nth(trial.scored_params, i)
         home, away = teams[match.home], teams[match.away]
-        middle = frozen_loss(s, pools[0], home, away, match, terms, scratch)
+        middle = frozen_loss(s, pools[0], home, away, match, params, scratch)
         for a in moving:
             for side in range(2):
                 copies[0], sides[0], sides[1] = pools[0], home, away
                 _nudge(a, probes[a] * (2 * side - 1), sides[0], sides[1], copy)
-                losses[side] = frozen_loss(s, copies[0], sides[0], sides[1], match, terms, scratch)
+                losses[side] = frozen_loss(s, copies[0], sides[0], sides[1], match, params, scratch)
             place = _place(a, match, len(teams))
             slope[place] -= (losses[1] - losses[0]) / (2 * probes[a] * count)
             curve[place] -= (losses[1] + losses[0] - 2 * middle) / (probes[a] ** 2 * count)

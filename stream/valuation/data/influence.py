@@ -10,7 +10,7 @@ from stream.accel.compiled import Array
 from stream.errors import RatingsError
 from stream.ledger.history import History
 from stream.models.contract import Model
-from stream.models.registry import MODELS
+from stream.models.registry import model_of
 from stream.valuation.data.backward import FIRST_OF_POOL, WORTH, add_marginals, probes_for
 from stream.valuation.data.losses import new_scratch
 from stream.valuation.data.replays import losses_one_by_one
@@ -23,20 +23,16 @@ _DRAWS_A_ROUND = 64
 _STEPS_A_TASK = 400_000
 
 
-def has_one_rating(model: str) -> bool:
-    """Whether all that a model learns of a team is its rating, as the backward pass needs."""
-    return set(MODELS[model].team_fields) <= {"season"}
-
-
 def influence(history: History, model: str, team: int) -> Array:
     """For each match, how much lower the team's rating would be now without it.
 
     That takes in matches that the team did not play, which moved its later opponents.
     """
-    if not has_one_rating(model):
+    chosen = model_of(history.settings[model])
+    if not chosen.learns_only_ratings:
         raise RatingsError(f"{model} keeps more than one number a team. Try --model elo.")
     trial = new_trial(history, model, history.matches, history.matches[:0])
-    return _without_each(MODELS[model], trial, team)
+    return _without_each(chosen, trial, team)
 
 
 def match_values(

@@ -7,15 +7,14 @@ negative log-likelihood of the score if the model forecasts goals, or else the l
 import math
 from typing import Any, TypeAlias
 
-import numba
 import numpy as np
 from numba.extending import overload
 
 from stream.accel.compiled import OPTIONS, Array, Record, inline
-from stream.columns.matches import MISSING, UNPLAYED, blank_matches
-from stream.models.contract import Model, log_loss, step
+from stream.columns.matches import blank_matches
+from stream.models.contract import MODEL_OF_TYPE, Model
 from stream.models.maths import count_loss
-from stream.models.registry import MODELS
+from stream.models.steps import forecast_pair, log_loss
 
 Scratch: TypeAlias = tuple[Array, Array, Array, Array]
 """Room for a pool, two teams, a match and a forecast. Each thread needs its own."""
@@ -23,11 +22,7 @@ Scratch: TypeAlias = tuple[Array, Array, Array, Array]
 
 def new_scratch(model: Model[Any]) -> Scratch:
     pool, sides = np.zeros(1, model.pool), np.zeros(2, model.team)
-    return pool, sides, blank_matches(1), np.zeros(1, model.trace)
-
-
-def scores_goals(model: Model[Any]) -> bool:
-    return "home_goals" in model.forecast_fields
+    return pool, sides, blank_matches(1), np.zeros(1, model.output)
 
 
 def frozen_loss(
@@ -36,24 +31,22 @@ def frozen_loss(
     home: Record,
     away: Record,
     match: Record,
-    terms: Record,
+    params: Record,
     scratch: Scratch,
 ) -> float:
     raise TypeError("frozen_loss() can only be called from compiled code")
 
 
 @overload(frozen_loss, jit_options={"forceinline": True, **OPTIONS})
-def _choose_loss(settings, pool, home, away, match, terms, scratch):  # type: ignore[no-untyped-def]
-    model = next(
-        m for m in MODELS.values() if numba.from_dtype(m.pack(m.settings()).dtype) == settings
-    )
+def _choose_loss(settings, pool, home, away, match, params, scratch):  # type: ignore[no-untyped-def]
+    model = MODEL_OF_TYPE[settings]
     if own := model.loss:
-        return lambda settings, pool, home, away, match, terms, scratch: own(
-            settings, pool, home, away, match, terms
+        return lambda settings, pool, home, away, match, params, scratch: own(
+            settings, pool, home, away, match, params
         )
-    score = _goals_loss if scores_goals(model) else _outcome_loss
-    return lambda settings, pool, home, away, match, terms, scratch: score(
-        _forecast(settings, pool, home, away, match, terms, scratch), match
+    score = _goals_loss if model.scores else _outcome_loss
+    return lambda settings, pool, home, away, match, params, scratch: score(
+        _forecast(settings, pool, home, away, match, params, scratch), match
     )
 
 
@@ -64,14 +57,11 @@ def _forecast(
     home: Record,
     away: Record,
     match: Record,
-    terms: Record,
+    params: Record,
     scratch: Scratch,
 ) -> Record:
     pools, sides, fixtures, forecasts = scratch
-    pools[0], sides[0], sides[1], fixtures[0] = pool, home, away, match
-    fixture = fixtures[0]
-    fixture.outcome, fixture.home_score, fixture.away_score = UNPLAYED, MISSING, MISSING
-    step(settings, pools[0], sides[0], sides[1], fixture, terms, forecasts[0])
+    forecast_pair(settings, pool, home, away, match, params, (pools, sides, fixtures), forecasts[0])
     return forecasts[0]
 
 

@@ -10,10 +10,10 @@ from stream.errors import RatingsError
 from stream.events.times import UNDATED_DAY, format_time, parse_times
 from stream.events.valuations import Grouping, Scoring, ValuationRequest
 from stream.ledger.history import History
-from stream.models.registry import MODELS
+from stream.models.registry import model_of
 from stream.models.settings import ModelSelection, as_layer
 from stream.valuation.data.groups import REST, group, group_game, name_of_rest
-from stream.valuation.data.influence import has_one_rating, match_values
+from stream.valuation.data.influence import match_values
 from stream.valuation.data.train_test import new_trial, split
 from stream.valuation.deadline import Watch
 from stream.valuation.estimates import Estimate
@@ -37,7 +37,8 @@ def value_results(
     request: ValuationRequest, by: Grouping, history: History, watch: Watch
 ) -> Valued:
     history, name = _with_model(history, request)
-    model, start, until = MODELS[name], _time(request.start, "from"), _time(request.until, "until")
+    model = model_of(history.settings[name])
+    start, until = _time(request.start, "from"), _time(request.until, "until")
     training, scored = split(history, model, start, until)
     trial = new_trial(history, name, training, scored)
     first_scored = history.matches["played_at"][len(training)]
@@ -60,7 +61,7 @@ def value_results(
 
     method = method_of(request)
     many = by == "match" and len(training) > MOST_MATCHES_AS_GROUPS
-    if many and method and has_one_rating(name) and not request.exact:
+    if many and method and model.learns_only_ratings and not request.exact:
         _check_match_count(len(training), MAX_SINGLE_MATCHES, name)
         found = match_values(model, trial, method, target_of(request), watch)
         valued = _single_matches(history, np.arange(len(training)), found, request.top)

@@ -9,25 +9,25 @@ import numpy as np
 from stream.accel.compiled import Array, inline, kernel
 from stream.accel.lane_records import add_to, record_at, with_zeros
 from stream.accel.lanes import WIDTH
-from stream.models.contract import nth, step
+from stream.models.steps import nth, step
 from stream.valuation.data.losses import Scratch, frozen_loss
 from stream.valuation.data.train_test import Trial
 
 
 @kernel
 def losses_one_by_one(trial: Trial, owners: Array, coalitions: Array, scratch: Scratch) -> Array:
-    settings, _, _, training, training_terms, scored, scored_terms = trial
+    settings, _, _, training, training_params, scored, scored_params = trial
     s, losses = settings[0], np.zeros(len(coalitions))
     for c in range(len(coalitions)):
         pools, teams, members = trial.pool.copy(), trial.teams.copy(), coalitions[c]
         for i in range(len(training)):
             if members[owners[i, 0]] & members[owners[i, 1]]:
-                match, terms = training[i], nth(training_terms, i)
-                step(s, pools[0], teams[match.home], teams[match.away], match, terms, None)
+                match, params = training[i], nth(training_params, i)
+                step(s, pools[0], teams[match.home], teams[match.away], match, params, None)
         for i in range(len(scored)):
-            match, terms = scored[i], nth(scored_terms, i)
+            match, params = scored[i], nth(scored_params, i)
             home, away = teams[match.home], teams[match.away]
-            losses[c] += frozen_loss(s, pools[0], home, away, match, terms, scratch)
+            losses[c] += frozen_loss(s, pools[0], home, away, match, params, scratch)
     return losses / len(scored)
 
 
@@ -43,7 +43,7 @@ def switched_off(trial: Trial) -> Array:
 def losses_in_lanes(
     trial: Trial, owners: Array, coalitions: Array, scratch: Scratch, off: Array
 ) -> Array:
-    settings, cold_pool, cold_teams, training, training_terms, scored, scored_terms = trial
+    settings, cold_pool, cold_teams, training, training_params, scored, scored_params = trial
     s, losses = with_zeros(settings[0], off), np.zeros((-(-len(coalitions) // WIDTH), WIDTH))
     for block in range(len(losses)):
         pools, teams = _in_every_lane(cold_pool), _in_every_lane(cold_teams)
@@ -55,14 +55,14 @@ def losses_in_lanes(
                 pool = record_at(pools, 0, cold_pool, masks, a, b)
                 home = record_at(teams, match.home, cold_teams, masks, a, b)
                 away = record_at(teams, match.away, cold_teams, masks, a, b)
-                step(s, pool, home, away, match, nth(training_terms, i), None)
+                step(s, pool, home, away, match, nth(training_params, i), None)
         totals = losses[block]
         for i in range(len(scored)):
             match = scored[i]
             pool = record_at(pools, 0, cold_pool, masks, 0, 0)
             home = record_at(teams, match.home, cold_teams, masks, 0, 0)
             away = record_at(teams, match.away, cold_teams, masks, 0, 0)
-            add_to(totals, frozen_loss(s, pool, home, away, match, nth(scored_terms, i), scratch))
+            add_to(totals, frozen_loss(s, pool, home, away, match, nth(scored_params, i), scratch))
     return losses.ravel()[: len(coalitions)] / len(scored)
 
 

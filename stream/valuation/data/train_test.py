@@ -10,8 +10,7 @@ from stream.errors import RatingsError
 from stream.events.times import format_time
 from stream.ledger.history import History
 from stream.models.contract import Model
-from stream.models.registry import MODELS
-from stream.valuation.data.losses import scores_goals
+from stream.models.registry import model_of
 
 TRAINING_SHARE = 0.8
 _SMALLEST_TRAINING_SHARE = 0.6
@@ -24,22 +23,23 @@ class Trial(NamedTuple):
     pool: Array
     teams: Array
     training: Array
-    training_terms: Array
+    training_params: Array
     scored: Array
-    scored_terms: Array
+    scored_params: Array
 
 
 def new_trial(history: History, name: str, training: Array, scored: Array) -> Trial:
-    model, settings = MODELS[name], history.settings[name]
+    settings = history.settings[name]
+    model = model_of(settings)
     training, scored = np.ascontiguousarray(training), np.ascontiguousarray(scored)
     return Trial(
         model.pack(settings),
         model.new_pools(settings),
         model.new_teams(settings, history.teams),
         training,
-        model.terms(settings, training, history),
+        model.match_params(settings, training, history),
         scored,
-        model.terms(settings, scored, history),
+        model.match_params(settings, scored, history),
     )
 
 
@@ -60,7 +60,7 @@ def split(
         first, last = map(format_time, history.matches["played_at"][[0, -1]])
         problem = "in the window to score on" if len(training) else "before --from to train on"
         raise RatingsError(f"There are no results {problem}. They run from {first} to {last}.")
-    if scores_goals(model):
+    if model.scores:
         scored = scored[scored["home_score"] != MISSING]
         if not len(scored):
             raise RatingsError(

@@ -79,9 +79,11 @@ async def team_history(
             history, arrivals = service.history(pool), view.arrivals()
             chosen = model_in(view.settings, model)
             table = [row for row in view.standings() if row.model == chosen]
-        name, trace = history.teams[history.team(team)], history.rate(chosen, trace=True).trace
+        name, outputs = history.teams[history.team(team)], history.outputs(chosen).matches
         own = involving(history, history.matches, name)[-limit:]
-        before, after = (_ratings(history, trace, name, own, when) for when in ("before", "after"))
+        before, after = (
+            _ratings(history, outputs, name, own, when) for when in ("before", "after")
+        )
         steps = [
             Step(*msgspec.structs.astuple(row), *ratings)
             for row, *ratings in zip(played(history, arrivals, own), before, after, strict=True)
@@ -96,23 +98,23 @@ async def team_history(
             len(table),
             steps,
             _restatements(service.log, history, arrivals, name, chosen)[-limit:],
-            [_rival(history, trace, row.team, limit) for row in others[:rivals]],
+            [_rival(history, outputs, row.team, limit) for row in others[:rivals]],
         )
 
     question = ("team", team, model, limit, rivals)
     return await service.answer(Asked(pool, min_offset), question, history_of, slow=True)
 
 
-def _ratings(history: History, trace: Array, team: str, indices: Array, when: str) -> list[float]:
+def _ratings(history: History, outputs: Array, team: str, indices: Array, when: str) -> list[float]:
     at_home = history.matches["home"][indices] == history.team(team)
-    sides = (trace[f"{side}_{when}"][indices] for side in ("home", "away"))
+    sides = (outputs[f"{side}_{when}"][indices] for side in ("home", "away"))
     return list(np.where(at_home, *sides).tolist())
 
 
-def _rival(history: History, trace: Array, team: str, limit: int) -> Rival:
+def _rival(history: History, outputs: Array, team: str, limit: int) -> Rival:
     indices = involving(history, history.matches, team)[-limit:]
     times = [format_time(time) for time in history.matches["played_at"][indices].tolist()]
-    return Rival(team, times, _ratings(history, trace, team, indices, "after"))
+    return Rival(team, times, _ratings(history, outputs, team, indices, "after"))
 
 
 def _restatements(

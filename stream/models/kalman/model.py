@@ -11,7 +11,7 @@ from stream.accel.compiled import Record, inline
 from stream.columns.matches import MISSING, UNPLAYED
 from stream.events.times import DAY, YEAR
 from stream.models.contract import SMALLEST_PROBABILITY, Model
-from stream.models.count_filter import (
+from stream.models.kalman.count_filter import (
     FOOTBALL_TOTAL,
     LEVEL,
     SIDE,
@@ -23,7 +23,7 @@ from stream.models.count_filter import (
     sport_unit,
     start_level,
 )
-from stream.models.kalman_settings import TUNED, KalmanSettings, look_up_terms
+from stream.models.kalman.settings import TUNED, KalmanSettings, look_up_params
 from stream.models.maths import clip, ordered_logit, ordered_logit_errors, stepped_log_width
 from stream.models.scorelines import dixon_coles, three_way
 
@@ -44,7 +44,7 @@ def step(
     home: Record,
     away: Record,
     match: Record,
-    terms: Record,
+    params: Record,
     forecast: Record,
 ) -> None:
     if pool.results:
@@ -57,7 +57,7 @@ def step(
 
     at_home = 0.0 if match.neutral else 1.0
     if forecast is not None:
-        _forecast(s, pool, home, away, at_home, terms.pace, match.outcome, forecast)
+        _forecast(s, pool, home, away, at_home, params.pace, match.outcome, forecast)
     if match.outcome == UNPLAYED or not match.weight:
         return
 
@@ -225,8 +225,11 @@ KALMAN = Model(
     name="kalman",
     settings=KalmanSettings,
     step=step,
+    learns_from=("outcomes", "scores", "shots"),
+    scores="dixon-coles",
+    has_seen_scores=lambda pool, _: bool(pool["goals"]["seen"]),
+    has_uncertainty=True,
     team_fields=(
-        "uncertainty",
         "venue",
         "momentum",
         "played",
@@ -244,14 +247,13 @@ KALMAN = Model(
         "drift_factor",
         *((count, LEVEL) for count in COUNTS),
     ),
-    forecast_fields=("home_goals", "away_goals", "rho"),
     start_pool=lambda s: {
         "log_draw_width": math.log(0.55),
         "drift_factor": 1.0,
         "goals": (s.scoring, s.home_advantage, 0.0, 0.0),
     },
     start_teams=lambda s, _: {"uncertainty": math.sqrt(s.founder_variance)},
-    term_fields=("pace",),
-    look_up_terms=look_up_terms,
+    param_fields=("pace",),
+    look_up_params=look_up_params,
     tuned=TUNED,
 )

@@ -40,7 +40,7 @@ def step(
     home: Record,
     away: Record,
     match: Record,
-    terms: Record,
+    params: Record,
     forecast: Record,
 ) -> None:
     at_home = 1.0 - bool(match.neutral)
@@ -84,7 +84,7 @@ def learn_scoring(pool: Record, match: Record, error: float, total: float, at_ho
 
 @inline
 def loss(
-    s: Record, pool: Record, home: Record, away: Record, match: Record, terms: Record
+    s: Record, pool: Record, home: Record, away: Record, match: Record, params: Record
 ) -> float:
     """The negative log-likelihood of the score."""
     at_home = 1.0 - bool(match.neutral)
@@ -112,10 +112,12 @@ POISSON = Model(
     settings=PoissonSettings,
     step=step,
     loss=loss,
-    team_fields=(),
+    learns_from=("scores",),
+    scores="poisson",
+    has_seen_scores=lambda pool, teams: bool(pool["scores_seen"] or teams["rating"].any()),
+    learns_only_ratings=True,
     pool_fields=("scoring", "home_advantage", "scores_seen"),
-    forecast_fields=("home_goals", "away_goals"),
     start_pool=lambda s: {"scoring": s.scoring, "home_advantage": s.home_advantage},
-    start_teams=lambda _, __: {},
     tuned={"rate": 0.002, "scoring": 0.5, "home_advantage": 0.2, "l2": 0.03},
+    learned=lambda s: ("scoring", "home_advantage") * s.adaptive,
 )

@@ -12,8 +12,8 @@ from msgspec import Meta
 from stream.accel.compiled import Record, inline
 from stream.columns.matches import MISSING
 from stream.models.contract import Model
+from stream.models.gradient.poisson import POISSON, PoissonSettings, learn_scoring, start_scoring
 from stream.models.maths import clip, shrinkage
-from stream.models.poisson import POISSON, PoissonSettings, learn_scoring, start_scoring
 from stream.models.scorelines import MAX_LOG_RATE, three_way
 
 
@@ -30,7 +30,7 @@ def step(
     home: Record,
     away: Record,
     match: Record,
-    terms: Record,
+    params: Record,
     forecast: Record,
 ) -> None:
     at_home = 0.0 if match.neutral else 1.0
@@ -80,10 +80,12 @@ ATTACK_DEFENCE = Model(
     name="attack-defence",
     settings=AttackDefenceSettings,
     step=step,
+    learns_from=("scores",),
+    scores="poisson",
+    has_seen_scores=POISSON.has_seen_scores,
     team_fields=("attack", "defence"),
     pool_fields=("scoring", "home_advantage", "scores_seen"),
-    forecast_fields=("home_goals", "away_goals"),
     start_pool=lambda s: {"scoring": s.scoring, "home_advantage": s.home_advantage},
-    start_teams=lambda _, __: {},
     tuned={**POISSON.tuned, "balance": 0.3},
+    learned=POISSON.learned,
 )

@@ -99,7 +99,7 @@ TUNED = {
 }
 
 
-def look_up_terms(
+def look_up_params(
     settings: KalmanSettings, matches: Array, names: Names
 ) -> dict[str, float | Array]:
     if not settings.competition_pace:

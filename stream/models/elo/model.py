@@ -12,11 +12,11 @@ from stream.accel.compiled import Record, inline
 from stream.columns.matches import DRAW, HOME, MISSING, UNPLAYED
 from stream.events.times import YEAR
 from stream.models.contract import Model
-from stream.models.elo_settings import (
+from stream.models.elo.settings import (
     EloSettings,
     MarginOutcome,
     MarginStep,
-    look_up_terms,
+    look_up_params,
     start_teams,
 )
 from stream.models.maths import (
@@ -41,13 +41,13 @@ def step(
     home: Record,
     away: Record,
     match: Record,
-    terms: Record,
+    params: Record,
     forecast: Record,
 ) -> None:
-    if s.season_pull or terms.has_season_starts:
+    if s.season_pull or params.has_season_starts:
         season = _season_of(s, match)
-        _enter_season(s, home, season, terms.home_season_start)
-        _enter_season(s, away, season, terms.away_season_start)
+        _enter_season(s, home, season, params.home_season_start)
+        _enter_season(s, away, season, params.away_season_start)
 
     at_home = _at_home(s, match)
     natural = LN_10 / s.scale
@@ -59,18 +59,18 @@ def step(
     if match.outcome == UNPLAYED:
         return
 
-    gain = s.k * match.weight * terms.importance * _margin_multiplier(s, match, gap)
+    gain = s.k * match.weight * params.importance * _margin_multiplier(s, match, gap)
     home_change = gain * _error(s, match, gap, expected, gain)
     away_change = -home_change
     if (match.outcome == DRAW) & (match.shootout != MISSING):
         won = match.shootout == HOME
         home_change += gain * ((s.shootout_win if won else s.shootout_loss) - 0.5)
         away_change += gain * ((s.shootout_loss if won else s.shootout_win) - 0.5)
-    if terms.no_loss:
+    if params.no_loss:
         home_change, away_change = max(home_change, 0.0), max(away_change, 0.0)
     if s.l1 or s.l2:
-        home_change -= shrinkage(home.rating - terms.home_initial, gain, s.l1, s.l2)
-        away_change -= shrinkage(away.rating - terms.away_initial, gain, s.l1, s.l2)
+        home_change -= shrinkage(home.rating - params.home_initial, gain, s.l1, s.l2)
+        away_change -= shrinkage(away.rating - params.away_initial, gain, s.l1, s.l2)
     home.rating += home_change
     away.rating += away_change
     if forecast is not None:
@@ -79,13 +79,13 @@ def step(
 
 @inline
 def loss(
-    s: Record, pool: Record, home: Record, away: Record, match: Record, terms: Record
+    s: Record, pool: Record, home: Record, away: Record, match: Record, params: Record
 ) -> float:
     """−S·ln E − (1−S)·ln(1−E), down which the plain step is a gradient step."""
     season = _season_of(s, match)
     gap = (
-        _rating_in(s, home, season, terms.home_season_start)
-        - _rating_in(s, away, season, terms.away_season_start)
+        _rating_in(s, home, season, params.home_season_start)
+        - _rating_in(s, away, season, params.away_season_start)
         + s.home_advantage * _at_home(s, match)
     )
     z: float = gap * (LN_10 / s.scale)
@@ -170,12 +170,14 @@ ELO = Model(
     settings=EloSettings,
     step=step,
     loss=loss,
+    learns_from=("outcomes", "scores"),
+    has_expected_score=True,
+    learns_only_ratings=True,
     team_fields=("season",),
     pool_fields=("slope", "home_edge", "log_draw_width"),
-    forecast_fields=("expected", "expected_after"),
     start_pool=lambda _: {"slope": 1.0, "log_draw_width": math.log(0.5)},
     start_teams=start_teams,
-    term_fields=(
+    param_fields=(
         "importance",
         "no_loss",
         "home_initial",
@@ -184,7 +186,7 @@ ELO = Model(
         "home_season_start",
         "away_season_start",
     ),
-    look_up_terms=look_up_terms,
+    look_up_params=look_up_params,
     tuned={
         "k": 2,
         "home_advantage": 100,

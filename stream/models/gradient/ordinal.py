@@ -34,7 +34,7 @@ def step(
     home: Record,
     away: Record,
     match: Record,
-    terms: Record,
+    params: Record,
     forecast: Record,
 ) -> None:
     at_home = 0.0 if match.neutral else 1.0
@@ -62,13 +62,12 @@ ORDINAL = Model(
     name="ordinal",
     settings=OrdinalSettings,
     step=step,
-    team_fields=(),
+    learns_only_ratings=True,
     pool_fields=("home_advantage", "log_draw_width", "results_seen"),
-    forecast_fields=(),
     start_pool=lambda s: {
         "home_advantage": s.home_advantage,
         "log_draw_width": math.log(s.draw_width),
     },
-    start_teams=lambda _, __: {},
     tuned={"rate": 0.01, "home_advantage": 0.4, "draw_width": 0.1, "l2": 0.02},
+    learned=lambda s: ("home_advantage", "draw_width") * s.adaptive,
 )

@@ -90,26 +90,26 @@ def start_teams(settings: EloSettings, names: Sequence[str]) -> dict[str, float 
     return {"rating": start}
 
 
-def look_up_terms(settings: EloSettings, matches: Array, names: Names) -> dict[str, float | Array]:
-    terms: dict[str, float | Array] = {"importance": 1.0}
+def look_up_params(settings: EloSettings, matches: Array, names: Names) -> dict[str, float | Array]:
+    params: dict[str, float | Array] = {"importance": 1.0}
     if settings.importance or settings.knockout_importance or settings.no_knockout_loss:
         used, index = np.unique(matches["competition"], return_inverse=True)
         competitions = [names.labels[label] for label in used]
         usual = by_pattern(settings.importance, competitions, 1.0)[index]
         special = by_pattern(settings.knockout_importance, competitions, np.nan)[index]
         protected = by_pattern(dict.fromkeys(settings.no_knockout_loss, 1.0), competitions, 0.0)
-        terms["importance"] = np.where(matches["knockout"] & ~np.isnan(special), special, usual)
-        terms["no_loss"] = protected[index] * matches["knockout"]
+        params["importance"] = np.where(matches["knockout"] & ~np.isnan(special), special, usual)
+        params["no_loss"] = protected[index] * matches["knockout"]
 
     for side in ("home", "away"):
-        terms[f"{side}_initial"] = settings.initial
-        terms[f"{side}_season_start"] = np.nan
+        params[f"{side}_initial"] = settings.initial
+        params[f"{side}_season_start"] = np.nan
         if settings.initial_ratings and (settings.l1 or settings.l2):
             teams = [names.teams[team] for team in matches[side]]
-            terms[f"{side}_initial"] = start_teams(settings, teams)["rating"]
+            params[f"{side}_initial"] = start_teams(settings, teams)["rating"]
         if settings.season_starts:
-            terms["has_season_starts"] = 1.0
-            terms[f"{side}_season_start"] = np.array(
+            params["has_season_starts"] = 1.0
+            params[f"{side}_season_start"] = np.array(
                 [
                     settings.season_starts.get(names.teams[team], {}).get(
                         names.labels[season], np.nan
@@ -117,4 +117,4 @@ def look_up_terms(settings: EloSettings, matches: Array, names: Names) -> dict[s
                     for team, season in matches[[side, "season"]].tolist()
                 ]
             )
-    return terms
+    return params

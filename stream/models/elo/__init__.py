@@ -1,0 +1,1 @@
+"""Elo, for pairs and for sides."""

@@ -1,0 +1,1 @@
+"""The gradient-descent models of Lasek and Gagolewski."""

@@ -1,0 +1,1 @@
+"""Strengths tracked by Kalman filters."""

@@ -1,0 +1,1 @@
+"""What all models of matches between sides of players share."""
