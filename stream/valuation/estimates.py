@@ -10,7 +10,7 @@ from stream.accel.compiled import Array
 from stream.events.valuations import Core
 from stream.valuation.deadline import Watch
 
-FEWEST_ROUNDS = 4  # Fewer can agree by chance, which makes their intervals too narrow.
+FEWEST_ROUNDS = 5  # Fewer can agree by chance, which makes their intervals too narrow.
 _FEWEST_ROUNDS_FOR_PRECISION = 16
 
 

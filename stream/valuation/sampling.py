@@ -38,15 +38,15 @@ def sampled(game: Game, method: Semivalue, target: Target, watch: Watch) -> Esti
 
     # Small rounds bound the memory, and how far past its time limit a job can run.
     room = _LONGEST_ROUND_S / max(game.cost_s, _LONGEST_ROUND_S / _LARGEST_ROUND)
-    is_roomy = _PILOT_POINTS * players <= room and 2 * _PILOT_POINTS * (players + 1) <= sampler.left
-    pilot_points = _PILOT_POINTS if is_roomy else _FEWEST_POINTS
+    pilot_points = _PILOT_POINTS if _PILOT_POINTS * players <= room else _FEWEST_POINTS
     spread = sampler.pilot(pilot_points)
     wanted = _MOST_POINTS * spread / (spread.max() or 1.0)
     points = 2 ** np.round(np.log2(np.maximum(wanted, _USUAL_POINTS))).astype(int)
-    while points.max() > _FEWEST_POINTS and (
-        points.sum() > room or FEWEST_ROUNDS * (points.max() + points.sum()) > sampler.left
-    ):
+    while points.sum() > room and points.max() > _FEWEST_POINTS:
         points = np.maximum(points // 2, _FEWEST_POINTS)
+    # A budget shrinks the rounds too, but not so far that their spread would mislead.
+    while points.max() > _USUAL_POINTS and FEWEST_ROUNDS * _size(points) > sampler.left:
+        points = np.maximum(points // 2, np.minimum(points, _USUAL_POINTS))
     variance = spread**2 / points
 
     def adding_up(values: Array, variance: Array) -> Array:
@@ -61,8 +61,7 @@ def sampled(game: Game, method: Semivalue, target: Target, watch: Watch) -> Esti
                 return
             yield adding_up(weighted.sum(axis=0) / points, variance)
 
-    size = int(points.max() + points.sum())
-    found = average(rounds(), target, watch, round_size=size, spent=sampler.spent)
+    found = average(rounds(), target, watch, round_size=_size(points), spent=sampler.spent)
     values, stderr, samples, notes = found.values, found.stderr, found.samples, found.notes
     if found.rounds < FEWEST_ROUNDS:
         seen, samples = (
@@ -75,6 +74,11 @@ def sampled(game: Game, method: Semivalue, target: Target, watch: Watch) -> Esti
         notes = [how_rough(values, stderr, seen, samples, target)]
     stderr = np.hypot(stderr, game.noise)
     return Estimate("sampling", total, values, stderr, samples, sampler.by_size(), notes=notes)
+
+
+def _size(points: Array) -> int:
+    """The coalitions in a round: a base for each point, and its neighbours."""
+    return int(points.max() + points.sum())
 
 
 class _Sampler:

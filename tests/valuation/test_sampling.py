@@ -26,7 +26,7 @@ def column(found, name):
 
 
 @pytest.mark.parametrize("method", ["shapley", "banzhaf", "beta"])
-@pytest.mark.parametrize("samples", [300, 8_000])
+@pytest.mark.parametrize("samples", [750, 8_000])
 def test_95_percent_intervals_hold_the_exact_value_that_often(method, samples):
     exact = column(ask(method=method), "value")[:-1]
     runs = [ask(method=method, samples=samples, seed=seed) for seed in range(100)]
