@@ -76,5 +76,13 @@ class LogUnavailableError(RatingsError):
     """The log cannot be reached or written just now; the same call may work later."""
 
 
+class LogLostError(RatingsError):
+    """The log was deleted, replaced or cut short. Trying again will not help."""
+
+
+class PoolFrozenError(RatingsError):
+    """This process cannot rate one pool, and goes on with the others."""
+
+
 class RatingsWarning(UserWarning):
     """Something in the results that may be a mistake, but does not stop the job."""

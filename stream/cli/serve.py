@@ -27,7 +27,21 @@ def serve(
     ] = 8000,
     token: Annotated[
         str | None,
-        typer.Option(envvar="RATINGS_TOKEN", help="Writes and jobs must bear this secret."),
+        typer.Option(envvar="RATINGS_TOKEN", help="Requests must bear this secret."),
+    ] = None,
+    public: Annotated[
+        bool,
+        typer.Option(
+            "--public", envvar="RATINGS_PUBLIC", help="Let anyone read, without the token."
+        ),
+    ] = False,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(
+            envvar="RATINGS_ALLOW_ORIGIN",
+            metavar="URL",
+            help="A site whose pages may read the API and the stream. Repeatable.",
+        ),
     ] = None,
     allow_host: Annotated[
         list[str] | None,
@@ -43,7 +57,7 @@ def serve(
 ) -> None:
     """Serve the HTTP API and the dashboard. On a SQLite log, rate what is posted too."""
     from stream.log.connect import open_log
-    from stream.web.guard import Access
+    from stream.web.guard import Access, origin_of
     from stream.web.live_demo import playing
     from stream.web.server import Server, address_of, bind, tune_process
     from stream.workers.follower import writer_for
@@ -54,7 +68,9 @@ def serve(
         signal.signal(stop, lambda *_: sys.exit(0))
     start_logging(as_json=json_logs)
     names = frozenset(name.lower() for name in (host, *(allow_host or ())))
-    access = Access(token and token.strip(), names)
+    access = Access(
+        token and token.strip(), names, public, frozenset(map(origin_of, allow_origin or ()))
+    )
     with ExitStack() as stack:
         bound = stack.enter_context(bind(host, port, access))
         if demo:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from stream.codec.batch import Batch
+from stream.errors import RatingsError
 from stream.ledger.ledger import Ledger
 from stream.ledger.outbox import Outbox
 
@@ -65,9 +66,15 @@ class GuardedLedger:
                 if pool is None:
                     searching[batch.partition] = offsets
                 else:
-                    frozen[pool] = (
-                        f'The pool "{pool}" is frozen by a fault in the product ({error!r:.200}). '
-                        "Its events stay in the log, and a fixed release will restate it."
-                    )
+                    frozen[pool] = _reason(pool, error)
                 raise
         return reasons
+
+
+def _reason(pool: str, error: Exception) -> str:
+    if isinstance(error, RatingsError):
+        return f'The pool "{pool}" is frozen, and its events stay in the log. {error}'
+    return (
+        f'The pool "{pool}" is frozen by a fault in the product ({error!r:.200}). '
+        "Its events stay in the log, and a fixed release will restate it."
+    )

@@ -2,17 +2,21 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
+from stream.accel.compiled import Array
 from stream.codec.batch import Batch, read_batch
 from stream.columns.matches import MATCH
 from stream.errors import RatingsError, UnknownNameError
-from stream.files.event_files import records_in, usable
-from stream.files.formats.json import one_line
+from stream.events import times
+from stream.events.inputs import InputEvent
+from stream.events.limits import MAX_RECORD_BYTES
 from stream.files.options import checked_name, warn_user
 from stream.files.records import content_of, event_columns
 from stream.files.writing import check_suffix, replacing, write_frame
@@ -22,7 +26,17 @@ from stream.library.sources import load
 from stream.library.writers import Target, opened
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
 from stream.log.contract import Log
+from stream.workers.folding import batch_of
 from stream.workers.routing import Router
+
+_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
+
+
+class _Timed(msgspec.Struct):
+    recorded_at: Any = msgspec.UNSET
+
+
+_decode_time = msgspec.json.Decoder(_Timed).decode
 
 
 def export(
@@ -50,30 +64,77 @@ def export(
 
 
 def _write_events(log: Log, pool: str | None, file: IO[bytes], warn: Callable[[str], None]) -> int:
-    ledger, written, left_out = Rehearsal(Ledger()), 0, 0
-    for batch in _batches(log):
-        rejected = list(ledger.absorb(batch))
-        accepted = np.isin(np.arange(len(batch.records)), rejected, invert=True)
-        records, _ = records_in(usable(batch.only(accepted), pool))
-        file.writelines(one_line(record) + b"\n" for record in records)
-        written, left_out = written + len(records), left_out + len(rejected)
-    if pool and pool not in ledger.store.pool_numbers:
-        raise UnknownNameError("pool", pool, ledger.store.pool_list)
+    log.check()
+    ledger: Rehearsal | None = Rehearsal(Ledger())
+    pools, written, left_out = set[str](), 0, 0
+    for batch, recorded_at in _batches(log):
+        try:
+            rejected = ledger.absorb(batch) if ledger else batch.refused
+        except Exception as error:  # A backup is needed most when the ledger has a fault.
+            warn(f"After a fault ({error!r:.200}), records that the log rejected are kept too.")
+            ledger, rejected = None, batch.refused
+        names = batch.pools()
+        pools.update(filter(None, names))
+        kept = [
+            at
+            for at, name in enumerate(names)
+            if name and at not in rejected and pool in (None, name)
+        ]
+        records, stamps = list(batch.records), recorded_at.tolist()
+        file.writelines(_line(records[at], stamps[at]) for at in kept)
+        written += len(kept)
+        left_out += len(rejected)
+    if pool and pool not in pools:
+        raise UnknownNameError("pool", pool, pools)
     if left_out:
         warn(f"Left out the records that the log rejected: {left_out:,}.")
     return written
 
 
-def _batches(log: Log) -> Iterator[Batch]:
+def _batches(log: Log) -> Iterator[tuple[Batch, Array]]:
     """Each record once. A stray that no worker has forwarded yet comes last, as its copy will."""
-    router, forwarded, waiting = Router(log.partitions, log.home_of), log.checkpoints(), []
+    router, forwarded = Router(log.partitions, log.home_of), log.checkpoints()
+    waiting, waiting_since = [], []
     for inputs in log.inputs({}):
-        batch, strays = router.split(read_batch(inputs.records, inputs.offsets, inputs.partition))
-        first_waiting = forwarded.get(inputs.partition, 0)
-        places = (stray.position for stray in strays)
-        waiting += [inputs.records[at] for at in places if inputs.offsets[at] >= first_waiting]
-        yield batch
-    yield read_batch(waiting)
+        batch, strays = router.split(batch_of(inputs))
+        recorded_at = inputs.recorded_at
+        if recorded_at is None:
+            recorded_at = np.full(len(inputs.offsets), times.EARLIEST)
+        for at in (stray.position for stray in strays):
+            if inputs.offsets[at] >= forwarded.get(inputs.partition, 0):
+                waiting.append(inputs.records[at])
+                waiting_since.append(recorded_at[at])
+        yield batch, recorded_at
+    yield read_batch(waiting), np.array(waiting_since, "i8")
+
+
+def _line(record: bytes, recorded_at: int) -> bytes:
+    """A usable record in UTF-8, with the time when the log took it unless it names its own."""
+    # JSON can only break a line between its tokens.
+    line = record.replace(b"\r", b"").replace(b"\n", b" ").strip()
+    if not line.isascii():
+        line = _as_utf8(line)
+    has_time = b'"recorded_at"' in line and _decode_time(line).recorded_at is not msgspec.UNSET
+    ending = b"}" if has_time else _ending(recorded_at)
+    if len(line) - 1 + len(ending) > MAX_RECORD_BYTES:  # Its ignored fields make room.
+        line = msgspec.json.encode(msgspec.json.decode(line, type=InputEvent))
+    return line[:-1] + ending + b"\n"
+
+
+def _as_utf8(record: bytes) -> bytes:
+    """A stored record may have other bytes in an ignored field. They are taken for Latin-1."""
+    try:
+        record.decode()
+    except UnicodeDecodeError:
+        return record.decode(errors="surrogateescape").translate(_LATIN_1).encode()
+    return record
+
+
+@lru_cache(maxsize=1)
+def _ending(recorded_at: int) -> bytes:
+    """A record with no time gets the earliest, or a restore would date it from the restore."""
+    text = np.datetime_as_string(np.datetime64(recorded_at, "us"), timezone="UTC")
+    return b',"recorded_at":"%s"}' % str(text).encode()
 
 
 def matches_in(

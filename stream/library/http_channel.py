@@ -1,12 +1,13 @@
 """A subscriber's events, from the event stream of `ratings serve`."""
 
+import os
 import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import httpx
 
-from stream.errors import LogUnavailableError, RatingsError
+from stream.errors import LogUnavailableError, RatingsError, option
 
 if TYPE_CHECKING:
     from stream.library.snapshot import Ratings
@@ -17,9 +18,13 @@ _SILENCE_S = 45.0  # Three of the server's heartbeats.
 
 
 class HttpChannel:
-    def __init__(self, address: str, pool: str) -> None:
+    def __init__(self, address: str, pool: str, token: str | None) -> None:
         self._address = address
-        self._client = httpx.Client(base_url=address, params={"pool": pool}, timeout=_SILENCE_S)
+        token = (token or os.environ.get("RATINGS_TOKEN", "")).strip()
+        headers = {b"Authorization": f"Bearer {token}".encode()} if token else {}
+        self._client = httpx.Client(
+            base_url=address, params={"pool": pool}, headers=headers, timeout=_SILENCE_S
+        )
         self._last_id = ""
 
     def start(self) -> "Ratings":
@@ -77,6 +82,10 @@ class HttpChannel:
         if reply.is_success:
             return reply
         reply.read()
+        if reply.status_code == 401:
+            raise RatingsError(
+                f"{self._address} needs its token. Set RATINGS_TOKEN, or pass {option('token')}."
+            )
         failure = LogUnavailableError if reply.status_code in (429, 502, 503, 504) else RatingsError
         raise failure(f"{reply.url} answered {reply.status_code}: {reply.text[:300]}")
 

@@ -12,7 +12,7 @@ from stream.columns.faults import plays_itself
 from stream.columns.matches import MISSING, OUTCOMES
 from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError
 from stream.events.inputs import Fixture, Result, Void, clean_name
-from stream.events.limits import MAX_SCORE
+from stream.events.limits import MAX_COUNTER, MAX_SCORE
 from stream.files.cells.values import score_in
 from stream.ledger.ledger import Ledger
 from stream.ledger.rehearsal import Rehearsal
@@ -139,7 +139,13 @@ def _effective(versions: list[Version]) -> Version:
 
 
 def _next_revision(versions: list[Version]) -> int:
-    return max(version.revision for version in versions) + 1
+    highest = max(version.revision for version in versions)
+    if highest >= MAX_COUNTER:
+        raise RatingsError(
+            f'Match "{versions[0].match_id}" is at revision {highest:,}, the highest there is, '
+            "so nothing can replace it."
+        )
+    return highest + 1
 
 
 def _before_void(writer: Follower, void: Void) -> Result | Fixture:

@@ -28,6 +28,8 @@ def load(results: Results, *, pool: str | None = None, **reading: Any) -> list[H
 
         follower = Follower(results)
         follower.catch_up()
+        if not pool and not follower.pools():
+            follower.refuse_frozen(follower.frozen)
         return [follower.history(name) for name in ([pool] if pool else follower.pools())]
     histories = _read(results, pool, options)
     chosen = [history for history in histories if pool in (None, history.pool)]

@@ -98,14 +98,21 @@ class Subscriber:
 
 
 def subscribe(
-    source: "str | PathLike[str] | Log", pool: str = DEFAULT_POOL, *, prefix: str = "ratings."
+    source: "str | PathLike[str] | Log",
+    pool: str = DEFAULT_POOL,
+    *,
+    prefix: str = "ratings.",
+    token: str | None = None,
 ) -> Subscriber:
-    """Follow a pool at `http://HOST:PORT`, at `kafka://HOST:PORT`, in a SQLite file or a log."""
+    """Follow a pool at `http://HOST:PORT`, at `kafka://HOST:PORT`, in a SQLite file or a log.
+
+    A server gets `token`, or else `RATINGS_TOKEN`.
+    """
     pool = clean_name(pool)
     if isinstance(source, str) and source.startswith(("http://", "https://")):
         from stream.library.http_channel import HttpChannel
 
-        return Subscriber(HttpChannel(source, pool), pool)
+        return Subscriber(HttpChannel(source, pool, token), pool)
 
     from stream.library.log_channel import LogChannel
 

@@ -40,6 +40,6 @@ def looking(log: Target, prefix: str) -> Iterator[Follower]:
         log = ":memory:"
     with opened(log, prefix, create=True) as open_:
         follower = log if isinstance(log, Follower) else Follower(open_)
-        with follower.lock:
-            follower.catch_up()
+        follower.catch_up()
+        with follower.reading():
             yield follower

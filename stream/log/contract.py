@@ -43,6 +43,8 @@ class Log(ABC):
     """
 
     partitions: int
+    identity: str | None = None
+    """Tells this log from any other at the same address. None until format 2 has written to it."""
 
     @abstractmethod
     def home_of(self, pool: str) -> int:
@@ -56,8 +58,11 @@ class Log(ABC):
         """
 
     @abstractmethod
-    def inputs(self, start: Positions) -> Iterator[Inputs]:
-        """Everything from `start` that was appended before this call."""
+    def inputs(self, start: Positions, *, wait: bool = True) -> Iterator[Inputs]:
+        """Everything from `start` that was appended before this call.
+
+        Without `wait`, it stops short of what another writer's open transaction holds up.
+        """
 
     @abstractmethod
     def outputs(

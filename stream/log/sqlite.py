@@ -1,7 +1,6 @@
 """The embedded log: one SQLite file, which any number of processes may share."""
 
 import sqlite3
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,16 +12,16 @@ import msgspec
 import numpy as np
 import zstandard
 
-from stream.errors import LogUnavailableError, RatingsError
+from stream.accel.compiled import Array
+from stream.errors import LogLostError, RatingsError, option
+from stream.events import times
 from stream.events.outputs import TableRow
 from stream.ledger.outbox import CHANGES, FORECASTS, MATCHES, REJECTED, TABLE, Outbox
 from stream.log.contract import Cursor, Inputs, Log, Output, Positions
+from stream.log.sqlite_file import POLL_S, SqliteFile
+from stream.log.sqlite_schema import APPLICATION_ID, FORMAT_VERSION, migration_from
 from stream.models.registry import DEFAULTS_VERSION
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"RtSt")
-_BUSY_TIMEOUT_S = 14.0
-_POLL_S = 0.005
 _INPUTS_IN_A_READ = 20_000
 _INPUTS_IN_AN_INSERT = 500
 _BYTES_IN_A_READ = 16 * 2**20
@@ -30,27 +29,17 @@ _SIZE = "SELECT sum(length(record)) FROM results WHERE position >= ? AND positio
 # SQLite keeps a record as text if another program wrote it so, whatever the column's type.
 _RECORDS = """SELECT CAST(record AS BLOB) FROM results
     WHERE position >= ? AND position < ? ORDER BY position"""
+_APPENDS = """SELECT first_position, next_position, recorded_at FROM appends
+    WHERE next_position > ? ORDER BY next_position LIMIT ?"""
 _OUTPUTS_IN_A_READ = 2_000
-
-# Outputs are several times the size of inputs and are only read in runs, so a row of `outputs`
-# holds the events of one batch on one topic, as compressed lines.
-_SCHEMA = (
-    "CREATE TABLE results (position INTEGER PRIMARY KEY, record BLOB NOT NULL)",
-    """CREATE TABLE outputs (
-        batch INTEGER PRIMARY KEY, topic TEXT NOT NULL, next_position INTEGER NOT NULL,
-        keys BLOB NOT NULL, events BLOB NOT NULL, UNIQUE (topic, next_position))""",
-    "CREATE TABLE table_rows (key BLOB PRIMARY KEY, row BLOB NOT NULL) WITHOUT ROWID",
-    "CREATE TABLE checkpoint (position INTEGER NOT NULL, defaults INTEGER NOT NULL)",
-    f"INSERT INTO checkpoint VALUES (0, {DEFAULTS_VERSION})",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-)
 _NEXT_BATCH = """SELECT * FROM (
     SELECT batch, next_position, topic FROM outputs
     WHERE topic = ? AND next_position > ? ORDER BY next_position LIMIT 1)"""
 
 
 class SqliteLog(Log):
+    """A file of an earlier format is read as it is, and migrated by the first write."""
+
     partitions = 1
 
     def __init__(self, path: str | PathLike[str], *, create: bool = True) -> None:
@@ -60,71 +49,67 @@ class SqliteLog(Log):
         if not create and not self.path.exists():
             raise RatingsError(
                 f"There is no log at {path}. Name a results file, publish one with "
-                "`ratings publish FILE`, or point --log at another log."
+                f"`ratings publish FILE`, or point {option('log')} at another log."
             )
-        self._lock = threading.RLock()
-        with self._translating_errors():
-            self._db = sqlite3.connect(
-                path, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
-            )
+        self._file = SqliteFile(self.path)
+        self._rows, self.read_only = self._file.run, self._file.read_only
+        self._seen_end = 0
+        self._is_lost = False
         try:
             self._prepare()
         except RatingsError:
-            self._db.close()
+            self.close()
             raise
 
     def _prepare(self) -> None:
-        if self._is_blank():
-            with self.writing():
-                if self._is_blank():
-                    for statement in _SCHEMA:
-                        self._db.execute(statement)
-        if self._value("PRAGMA application_id") != _APPLICATION_ID:
+        is_blank = self._value("SELECT count(*) FROM sqlite_master") == 0
+        if not is_blank and self._value("PRAGMA application_id") != APPLICATION_ID:
             raise RatingsError(f"{self.path} is a SQLite database, but not a ratings log.")
+        self._format()
+        self._file.adopt()
+        if is_blank:
+            with self._file.transaction():
+                self._migrate()
+        self.check()
+
+    def _format(self) -> int:
         if (version := self._value("PRAGMA user_version")) > FORMAT_VERSION:
             raise RatingsError(
                 f"{self.path} has format {version}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade rating-stream."
             )
-        # Changing the journal mode does not wait for other processes as other statements do.
-        deadline = time.monotonic() + _BUSY_TIMEOUT_S
-        while True:
-            try:
-                self._rows("PRAGMA journal_mode = WAL")
-                break
-            except LogUnavailableError as error:
-                if "locked" not in str(error) or time.monotonic() > deadline:
-                    raise
-                time.sleep(_POLL_S)
-        self._rows("PRAGMA synchronous = FULL")
+        return version
 
-    def _is_blank(self) -> bool:
-        return self._value("SELECT count(*) FROM sqlite_schema") == 0
+    def _migrate(self) -> None:
+        for statement in migration_from(self._format()):
+            self._rows(statement)
+
+    def check(self) -> None:
+        self._is_lost = self._is_lost or self._file.has_moved() or self._is_overwritten()
+        if self._is_lost:
+            raise LogLostError(
+                f"The log {self.path} was deleted or replaced while it was open. Start again on "
+                "the file that you want, or publish your last `ratings export` to a new one."
+            )
+
+    def _is_overwritten(self) -> bool:
+        """By a copy of another log, or an earlier copy of this one."""
+        if self._file.in_transaction:
+            return False  # What it reads may yet be rolled back.
+        known, seen_end = self.identity, self._seen_end
+        self._rows("PRAGMA shrink_memory")  # SQLite would go on trusting the pages that it holds.
+        found = self._rows("SELECT id FROM identity")[0][0] if self._format() > 1 else None
+        self.identity = known or found
+        return known not in (None, found) or self.end_of_inputs()[0] < seen_end
 
     @contextmanager
-    def _translating_errors(self) -> Iterator[None]:
-        try:
-            with self._lock:
-                yield
-        except sqlite3.OperationalError as error:
-            raise LogUnavailableError(f"Cannot use the log {self.path}: {error}.") from error
-        except sqlite3.DatabaseError as error:
-            raise RatingsError(f"Cannot use the log {self.path}: {error}.") from error
-
-    @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self) -> Iterator[sqlite3.Connection]:
         """A transaction that keeps every other writer out. One inside another joins it."""
-        with self._translating_errors():
-            if self._db.in_transaction:
-                yield
-                return
-            self._db.execute("BEGIN IMMEDIATE")
-            with self._db:
-                yield
-
-    def _rows(self, query: str, *values: object) -> list[sqlite3.Row]:
-        with self._translating_errors():
-            return self._db.execute(query, values).fetchall()
+        self.check()
+        with self._file.transaction() as db:
+            self._migrate()
+            yield db
+        self.check()
 
     def _value(self, query: str, *values: object) -> int:
         return int(self._rows(query, *values)[0][0] or 0)
@@ -135,14 +120,16 @@ class SqliteLog(Log):
     def append(self, records: Sequence[bytes], pools: Sequence[str]) -> dict[int, int]:
         if not records:
             return {}
-        with self.writing():
+        with self.writing() as db:
             first = self.end_of_inputs()[0]
             for start in range(0, len(records), _INPUTS_IN_AN_INSERT):
                 some = records[start : start + _INPUTS_IN_AN_INSERT]
-                self._db.execute(_insertion(len(some)), [first + start, *some])
-        return {0: first + len(records) - 1}
+                db.execute(_insertion(len(some)), [first + start, *some])
+            end = first + len(records)
+            db.execute("INSERT INTO appends VALUES (?, ?, ?)", (end, first, time.time_ns() // 1000))
+        return {0: end - 1}
 
-    def inputs(self, start: Positions) -> Iterator[Inputs]:
+    def inputs(self, start: Positions, *, wait: bool = True) -> Iterator[Inputs]:
         return self.inputs_between(start.get(0, 0), self.end_of_inputs()[0])
 
     def inputs_between(self, start: int, end: int) -> Iterator[Inputs]:
@@ -157,15 +144,22 @@ class SqliteLog(Log):
                     f"Records between {first} and {stop} have been deleted from {self.path}. "
                     "Restore it from a backup."
                 )
-            yield Inputs(0, np.arange(first, stop), records, stop)
+            yield Inputs(0, np.arange(first, stop), records, stop, self._recorded_at(first, stop))
+
+    def _recorded_at(self, start: int, end: int) -> Array:
+        recorded_at = np.full(end - start, times.EARLIEST)
+        appends = self._rows(_APPENDS, start, end - start) if self._format() > 1 else []
+        for first, following, at in appends:
+            recorded_at[max(0, first - start) : following - start] = at
+        return recorded_at
 
     def commit(self, outbox: Outbox, checkpoint: int) -> None:
         """Store a batch's outputs together with the position that follows its inputs."""
-        with self.writing():
+        with self.writing() as db:
             for topic in (CHANGES, FORECASTS, REJECTED, MATCHES):
                 keys, events = outbox.records(topic)
                 if events.size:
-                    self._db.execute(
+                    db.execute(
                         "INSERT INTO outputs VALUES (NULL, ?, ?, ?, ?)",
                         (
                             topic,
@@ -175,14 +169,14 @@ class SqliteLog(Log):
                         ),
                     )
             latest = dict(zip(*(texts.lines() for texts in outbox.records(TABLE)), strict=True))
-            self._db.executemany(
+            db.executemany(
                 "INSERT OR REPLACE INTO table_rows VALUES (?, ?)",
                 (item for item in latest.items() if item[1]),
             )
-            self._db.executemany(
+            db.executemany(
                 "DELETE FROM table_rows WHERE key = ?", ([key] for key in latest if not latest[key])
             )
-            self._db.execute(
+            db.execute(
                 "UPDATE checkpoint SET position = ?, defaults = ?", (checkpoint, DEFAULTS_VERSION)
             )
 
@@ -211,7 +205,9 @@ class SqliteLog(Log):
             elif found or time.monotonic() >= deadline:
                 break
             else:
-                time.sleep(_POLL_S)
+                time.sleep(POLL_S)
+        if not found and wait_s:
+            self.check()  # Or a follower would wait for ever on a file that nobody can write to.
         return found, after
 
     def _end_of(self, topic: str) -> int:
@@ -228,11 +224,13 @@ class SqliteLog(Log):
         return {0: self._value("SELECT position FROM checkpoint")}
 
     def end_of_inputs(self) -> Positions:
-        return {0: self._value("SELECT max(position) + 1 FROM results")}
+        end = self._value("SELECT max(position) + 1 FROM results")
+        if not self._file.in_transaction:
+            self._seen_end = max(self._seen_end, end)
+        return {0: end}
 
     def close(self) -> None:
-        with self._lock:
-            self._db.close()
+        self._file.close()
 
 
 @lru_cache(maxsize=8)

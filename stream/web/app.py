@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 from litestar import Litestar, Response, get
-from litestar.datastructures import CacheControlHeader
+from litestar.datastructures import CacheControlHeader, State
 from litestar.di import Provide
 from litestar.exceptions import NotFoundException
 from litestar.static_files import create_static_files_router
@@ -14,6 +14,7 @@ from stream.web import openapi
 from stream.web.guard import Access, Guard
 from stream.web.problems import respond
 from stream.web.routes import events, health, jobs, matches, studies, tables, teams, writes
+from stream.web.routes.parameters import known_parameters
 from stream.web.service import Service
 
 STATIC = Path(__file__).with_name("static")
@@ -43,12 +44,15 @@ def build_app(service: Service, access: Access) -> Guard:
     described = Litestar(
         routes, dependencies=dependencies, openapi_config=openapi.CONFIG, logging_config=None
     )
-    description = msgspec.json.encode(openapi.describe(described))
+    api = openapi.describe(described)
+    description = msgspec.json.encode(api)
     files = create_static_files_router(
         "/static", [STATIC], guards=[is_shipped], cache_control=CacheControlHeader(no_cache=True)
     )
     app = Litestar(
         [*routes, dashboard, document, files],
+        guards=[known_parameters(api)],
+        state=State({"service": service}),
         dependencies=dependencies,
         exception_handlers={Exception: respond},
         openapi_config=None,

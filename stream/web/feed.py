@@ -64,6 +64,8 @@ class Feed:
 
     def __init__(self, log: Log, on_outputs: Callable[[], None]) -> None:
         self.clients = 0
+        """Counted by the route, from the moment that it lets one in."""
+        self._endings = 0
         self._log, self._on_outputs = log, on_outputs
         keys = [(topic, partition) for partition in range(log.partitions) for topic in TOPICS]
         self._index = {key: index for index, key in enumerate(keys)}
@@ -100,8 +102,14 @@ class Feed:
         """Look for new outputs now."""
         self._nudged.set()
 
+    def end_streams(self) -> None:
+        """End those now open. Any thread may call it."""
+        self._endings += 1
+        if not self._closed.is_set():
+            self._loop.call_soon_threadsafe(self._wake)
+
     def close(self) -> None:
-        """End every stream."""
+        """End every stream, for good."""
         self._closed.set()
         self.nudge()
         self._wake()
@@ -110,12 +118,12 @@ class Feed:
         self._reader.join(timeout=1.0)
 
     async def stream(self, place: Place, interest: Interest) -> AsyncIterator[bytes]:
-        self.clients += 1
+        endings = self._endings
         try:
             # The greeting gives an id to a client that loses the connection before any event.
             yield b"retry: 1000\nid: %s\n\n" % event_id(place)
             heartbeat_at = self._loop.time() + HEARTBEAT_S
-            while not self._closed.is_set():
+            while not self._closed.is_set() and self._endings == endings:
                 if self._loop.time() >= heartbeat_at:
                     yield b"id: %s\n\n" % event_id(place)
                     heartbeat_at = self._loop.time() + HEARTBEAT_S
@@ -128,8 +136,6 @@ class Feed:
                     await asyncio.sleep(0)
         except RatingsError as error:
             _logger.warning("An event stream ended, and its client can resume: %s", error)
-        finally:
-            self.clients -= 1
 
     async def _next(self, place: Place, interest: Interest) -> tuple[bytes, Place]:
         run: list[_Slice] = []

@@ -26,7 +26,7 @@ _JSON = "application/json"
 def describe(app: Litestar) -> dict[str, Any]:
     document: dict[str, Any] = msgspec.to_builtins(app.openapi_schema.to_schema())
     operations = [
-        (document["paths"][route.path_format][method.lower()], method, handler)
+        (document["paths"][route.path_format][method.lower()], handler)
         for route in app.routes
         if isinstance(route, HTTPRoute)
         for handler in route.route_handlers
@@ -38,7 +38,7 @@ def describe(app: Litestar) -> dict[str, Any]:
         [Problem, *declared], ref_template="#/components/schemas/{name}"
     )
     problem, *rest = schemas
-    for operation, method, handler in operations:
+    for operation, handler in operations:
         summary, _, details = cleandoc(handler.fn.__doc__ or "").partition("\n\n")
         operation |= {
             "operationId": handler.fn.__name__,
@@ -54,7 +54,7 @@ def describe(app: Litestar) -> dict[str, Any]:
             str(handler.status_code): {"description": "Success.", "content": content},
             "default": {"description": "A refusal.", "content": {_JSON: {"schema": problem}}},
         }
-        if method != "GET":
+        if min(handler.paths).startswith("/api/"):
             operation["security"] = [{"token": []}, {}]
     token = {"type": "http", "scheme": "bearer"}
     document["components"] = {"schemas": components, "securitySchemes": {"token": token}}

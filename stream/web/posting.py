@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 
 import msgspec
+import numpy as np
 
+from stream.accel.compiled import Array, kernel
 from stream.codec.batch import read_batch
 from stream.ledger.clashes import clashes
 from stream.web import limits
@@ -11,12 +13,15 @@ from stream.web.problems import Reason, Refusal
 from stream.workers.follower import EmbeddedRater, Follower
 
 _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
+_QUOTE, _BACKSLASH, _COMMA = b'"\\,'
+_OPENING, _CLOSING = tuple(b"[{"), tuple(b"]}")
 
 
 class Receipt(msgspec.Struct, frozen=True, omit_defaults=True):
     """`offset` is that of the last event; on Kafka, each pool's partition has its own.
 
-    `rejected` appears, with status 207, only if another writer on Kafka got in first.
+    `rejected` appears, with status 207, only if another writer on Kafka got in first, or these
+    events met a fault that froze their pool.
     """
 
     events: int
@@ -40,6 +45,8 @@ def post_events(follower: Follower, body: bytes) -> Receipt:
         # An event that was accepted now counts as a repeat; one that lost a race is rejected again.
         with follower.exclusive():
             reasons = clashes(follower.ledger, batch)
+    if frozen := follower.frozen:
+        reasons |= {at: frozen[pool] for at, pool in enumerate(pools) if pool in frozen}
     offsets = {pool: ends[follower.log.home_of(pool)] for pool in dict.fromkeys(pools)}
     return Receipt(len(records), offsets[pools[-1]], offsets, _listed(reasons))
 
@@ -48,15 +55,32 @@ def _records_in(body: bytes) -> list[bytes]:
     body = body.strip()
     if not body.startswith(b"["):
         return [body]
+    # Counted first: a list of tiny items takes thirty times its size once it is split.
+    if body.count(b",") >= limits.MAX_EVENTS:
+        count = _count_items(np.frombuffer(body, "u1"))
+        if count > limits.MAX_EVENTS:
+            raise Refusal(
+                413, f"The post has {count:,} events; the limit is {limits.MAX_EVENTS:,}."
+            )
     try:
-        records = _split(body)
+        return list(map(bytes, _split(body)))
     except (msgspec.DecodeError, RecursionError) as error:
         raise Refusal(422, f"The body is not a JSON list of events: {error}.") from None
-    if len(records) > limits.MAX_EVENTS:
-        raise Refusal(
-            413, f"The post has {len(records):,} events; the limit is {limits.MAX_EVENTS:,}."
-        )
-    return list(map(bytes, records))
+
+
+@kernel
+def _count_items(text: Array) -> int:
+    """Of a JSON list that is not empty."""
+    count, depth, in_string, is_escaped = 1, 0, False, False
+    for byte in text:
+        if in_string:
+            in_string = is_escaped or byte != _QUOTE
+            is_escaped = not is_escaped and byte == _BACKSLASH
+        else:
+            in_string = byte == _QUOTE
+            depth += int(byte in _OPENING) - int(byte in _CLOSING)
+            count += depth == 1 and byte == _COMMA
+    return count
 
 
 def _refusal(status: int, reasons: Mapping[int, str], total: int) -> Refusal:

@@ -9,7 +9,13 @@ from litestar.exceptions import HTTPException
 from msgspec import Struct
 from msgspec.json import encode
 
-from stream.errors import LogUnavailableError, RatingsError, UnknownNameError
+from stream.errors import (
+    LogLostError,
+    LogUnavailableError,
+    PoolFrozenError,
+    RatingsError,
+    UnknownNameError,
+)
 
 # What is in double quotes is the user's own text, and is left as it is.
 _OPTION = re.compile(r'("[^"]*")|(?<![\w-])--([a-z]+(?:-[a-z]+)*)')
@@ -58,6 +64,8 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Probl
             return Response(Problem(str(error), error.rejected), status_code=error.status)
         case UnknownNameError():
             return Response(Problem(str(error)), status_code=404)
+        case LogLostError() | PoolFrozenError():
+            return Response(Problem(str(error)), status_code=503)
         case LogUnavailableError():
             return Response(Problem(str(error)), status_code=503, headers={"Retry-After": "1"})
         case RatingsError():

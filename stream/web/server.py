@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import uvicorn
 
-from stream.errors import RatingsError
+from stream.errors import RatingsError, option
 from stream.web.app import build_app
 from stream.web.guard import Access
 from stream.web.limits import MAX_STREAMS
@@ -29,15 +29,16 @@ def bind(host: str, port: int, access: Access) -> socket.socket:
         ]
         if not access.token and not ipaddress.ip_address(address[0]).is_loopback:
             raise RatingsError(
-                f"Other machines can reach {host}, so writes and jobs need a token. "
-                "Set RATINGS_TOKEN to a long random text, or leave --host at 127.0.0.1."
+                f"Other machines can reach {host}, so its requests need a token. "
+                f"Set RATINGS_TOKEN to a long random text, or leave {option('host')} at 127.0.0.1."
             )
         bound = socket.socket(family, kind, protocol)
         bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         bound.bind(address)
     except OSError as error:
         raise RatingsError(
-            f"Cannot listen on {host} port {port}: {error.strerror}. See --host and --port."
+            f"Cannot listen on {host} port {port}: {error.strerror}. "
+            f"See {option('host')} and {option('port')}."
         ) from None
     return bound
 

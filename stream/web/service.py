@@ -4,21 +4,23 @@ import asyncio
 import logging
 import threading
 import time
+import traceback
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import copy_context
 from typing import NamedTuple, TypeVar
 
 import msgspec
 from litestar import Response
 
-from stream.errors import RatingsError
+from stream.errors import LogLostError, LogUnavailableError, RatingsError
 from stream.events.inputs import DEFAULT_POOL, clean_name
 from stream.ledger.history import History
 from stream.ledger.view import PoolView
 from stream.web import limits
+from stream.web.bodies import Bodies
 from stream.web.feed import Feed
 from stream.web.jobs import Jobs
 from stream.web.problems import Refusal
@@ -30,6 +32,7 @@ _KEPT_BYTES = 64 * 2**20
 _KEPT_ANSWERS = 1_000
 _KEPT_HISTORIES = 4
 _FOLLOW_EVERY_S = 0.25
+_CHECK_EVERY_S = 5.0
 
 _logger = logging.getLogger(__name__)
 
@@ -47,7 +50,21 @@ class _Answer(NamedTuple):
 
 
 async def _on(threads: ThreadPoolExecutor, work: Callable[[], T]) -> T:
-    return await asyncio.wrap_future(threads.submit(copy_context().run, work))
+    return await asyncio.wrap_future(threads.submit(copy_context().run, _dropping_locals, work))
+
+
+def _dropping_locals(work: Callable[[], T]) -> T:
+    """An error outlives its request in a cycle, and would keep all that its frames had built."""
+    try:
+        return work()
+    except Exception as error:
+        cause: BaseException | None = error
+        while cause:
+            traceback.clear_frames(cause.__traceback__)
+            cause = cause.__context__
+        raise
+    finally:
+        del work
 
 
 class Service:
@@ -57,34 +74,49 @@ class Service:
         self.follower, self.log = follower, follower.log
         self.trouble: str | None = None
         """Why the log could not be followed, when last tried."""
-        self._promised = dict(follower.positions)
         self._answers = OrderedDict[Hashable, _Answer]()
         self._answer_bytes = 0
         self._histories = OrderedDict[str, History]()
-        # Apart, so that a queue of posts or backtests never stands before a table.
+        # Apart, so that neither a queue of posts or backtests nor a slow log stands before a table.
         self._writing = ThreadPoolExecutor(1, "write")
         self._reading = ThreadPoolExecutor(4, "read")
         self._studying = ThreadPoolExecutor(2, "study")
+        self._asking = ThreadPoolExecutor(2, "log")
+        self._checking: asyncio.Task[None] | None = None
         self._behind, self._closed = threading.Event(), threading.Event()
-        self.feed, self.jobs = Feed(self.log, self._behind.set), Jobs()
+        self.feed, self.jobs, self.bodies = Feed(self.log, self._behind.set), Jobs(), Bodies()
         self._following = threading.Thread(target=self._follow, name="follow", daemon=True)
         self._following.start()
 
     async def write(self, work: Callable[[], T]) -> T:
-        """Run something that appends. Every later read reflects it."""
-
-        def write_and_follow() -> T:
-            try:
-                return work()
-            finally:
-                self.feed.nudge()
-                with self.follower.lock:
-                    self._promise(self.follower.positions)
-
-        return await _on(self._writing, write_and_follow)
+        """Run something that appends."""
+        try:
+            return await _on(self._writing, work)
+        finally:
+            self.feed.nudge()
 
     async def run(self, work: Callable[[], T], *, slow: bool = False) -> T:
         return await _on(self._studying if slow else self._reading, work)
+
+    async def ask_log(self, work: Callable[[], T]) -> T:
+        """Run something that waits for the log, once that is known to be the log it was."""
+        await self.check_log()
+        return await _on(self._asking, work)
+
+    async def check_log(self) -> None:
+        """Callers that come during one check share it."""
+        if self._checking is None or self._checking.done():
+            self._checking = asyncio.create_task(_on(self._asking, self._check_log))
+        await asyncio.shield(self._checking)
+
+    def _check_log(self) -> None:
+        try:
+            self.log.check()
+        except LogUnavailableError:
+            raise
+        except RatingsError as error:
+            self.feed.end_streams()
+            raise LogLostError(str(error)) from None
 
     async def answer(
         self, asked: Asked, question: Hashable, work: Callable[[str], object], *, slow: bool = False
@@ -97,7 +129,7 @@ class Service:
         if kept is None or kept.positions != positions:
 
             def answer_now() -> _Answer:
-                with self.level():
+                with self.follower.reading():
                     pool, at = self.pool_called(asked.pool), dict(self.follower.positions)
                 return _Answer(at, msgspec.json.encode(work(pool)))
 
@@ -105,19 +137,8 @@ class Service:
             self._keep(key, kept)
         return Response(kept.body, media_type="application/json")
 
-    @contextmanager
-    def level(self) -> Iterator[None]:
-        """Hold the ledger still, with all that it has ever reflected."""
-        with self.follower.lock:
-            # A write that failed leaves the follower empty.
-            if any(self.follower.positions.get(p, 0) < at for p, at in self._promised.items()):
-                self.follower.catch_up()
-            yield
-
-    @contextmanager
-    def view(self, pool: str) -> Iterator[PoolView]:
-        with self.level(), self.follower.view(pool) as view:
-            yield view
+    def view(self, pool: str) -> AbstractContextManager[PoolView]:
+        return self.follower.view(pool)
 
     def history(self, pool: str) -> History:
         with self.view(pool) as view:
@@ -133,8 +154,7 @@ class Service:
         """Without a name: the only pool, or else the default one."""
         if name is not None:
             return clean_name(name)
-        with self.level():
-            pools = self.follower.pools()
+        pools = sorted([*self.follower.pools(), *self.follower.frozen])
         if len(pools) > 1 and DEFAULT_POOL not in pools:
             raise RatingsError(f"There are {len(pools)} pools. Choose one with ?pool=NAME.")
         return pools[0] if len(pools) == 1 else DEFAULT_POOL
@@ -148,14 +168,13 @@ class Service:
         self._behind.set()
         self.feed.close()
         self.jobs.close()
-        for threads in (self._writing, self._reading, self._studying):
+        for threads in (self._writing, self._reading, self._studying, self._asking):
             threads.shutdown(wait=False, cancel_futures=True)
         self.feed.join()
         self._following.join(timeout=1.0)
 
     async def _wait_for(self, asked: Asked) -> None:
         def is_reached() -> bool:
-            self.follower.catch_up()
             return self.offset_of(self.pool_called(asked.pool)) >= (asked.min_offset or 0)
 
         if asked.pool and self.offset_of(clean_name(asked.pool)) >= (asked.min_offset or 0):
@@ -164,11 +183,8 @@ class Service:
         while not await self.run(is_reached):
             if time.monotonic() >= deadline:
                 raise Refusal(409, f"The log has not reached offset {asked.min_offset}.")
-            await asyncio.sleep(0.05)
-
-    def _promise(self, positions: dict[int, int]) -> None:
-        for partition, position in positions.items():
-            self._promised[partition] = max(position, self._promised.get(partition, 0))
+            self._behind.set()
+            await asyncio.sleep(0.01)
 
     def _keep(self, key: Hashable, answer: _Answer) -> None:
         if old := self._answers.pop(key, None):
@@ -180,15 +196,16 @@ class Service:
 
     def _follow(self) -> None:
         """Pick up what other processes write."""
+        check_at = 0.0
         while not self._closed.is_set():
             self._behind.clear()
             try:
-                # Asked without the lock, so that reads go on while the log is slow to answer.
+                if self.trouble or time.monotonic() >= check_at:
+                    self._check_log()
+                    check_at = time.monotonic() + _CHECK_EVERY_S
                 ends = self.log.end_of_inputs()
                 if any(self.follower.positions.get(p, 0) < end for p, end in ends.items()):
-                    with self.follower.lock:
-                        self.follower.catch_up()
-                        self._promise(self.follower.positions)
+                    self.follower.catch_up(wait=False)
                 self.trouble = None
             except Exception as error:
                 if self.trouble != str(error) and not self._closed.is_set():

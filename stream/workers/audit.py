@@ -6,12 +6,11 @@ from msgspec import Struct
 
 from stream.codec.batch import Batch
 from stream.events.outputs import TableRow
-from stream.ledger.ledger import Ledger
 from stream.ledger.standings import standings_of
 from stream.ledger.view import PoolView, pool_names
 from stream.log.contract import Log
+from stream.workers.driver import LedgerDriver, isolating_faults
 from stream.workers.folding import fold
-from stream.workers.routing import Router
 
 
 class PartitionStatus(Struct, frozen=True):
@@ -82,12 +81,13 @@ def verify(log: Log) -> Verification:
         home = log.home_of(row.pool)
         reflected[home] = max(reflected[home], row.offset + 1)
 
-    ledger, router = Ledger(), Router(log.partitions, log.home_of)
+    driver = LedgerDriver(log)
 
-    def absorb(batch: Batch, _: int) -> None:
-        ledger.absorb(router.split(batch.only(batch.offsets < reflected[batch.partition]))[0])
+    def absorb(batch: Batch, end: int) -> None:
+        driver.absorb(batch.only(batch.offsets < reflected[batch.partition]), end)
 
-    fold(log.inputs({}), absorb)
+    isolating_faults(lambda: fold(log.inputs({}), absorb))
+    ledger = driver.ledger
 
     published = {(r.pool, r.team, "played"): float(r.played) for r in rows}
     published |= {(r.pool, r.team, m): value for r in rows for m, value in r.ratings.items()}

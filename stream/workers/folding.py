@@ -18,6 +18,10 @@ _MOST_WAITING = 200_000
 _decoding = threading.Lock()
 
 
+def batch_of(read: Inputs) -> Batch:
+    return read_batch(read.records, read.offsets, read.partition, read.recorded_at)
+
+
 def fold(inputs: Iterable[Inputs], absorb: Absorb) -> None:
     """Call `absorb` with each batch and the offset after it, in each partition's order.
 
@@ -49,7 +53,7 @@ class _Waiting:
 
     def add(self, read: Inputs) -> None:
         with _decoding:
-            batch = read_batch(read.records, read.offsets, read.partition, read.recorded_at)
+            batch = batch_of(read)
         self._batches[read.partition].append(replace(batch, records=()))
         self._ends[read.partition] = read.next_offset
         self.records += len(read.offsets)

@@ -1,94 +1,139 @@
 """A ledger kept up to date with a log."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 
-from stream.codec.batch import Batch, read_batch
-from stream.errors import RatingsError
+from stream.codec.batch import Batch
+from stream.errors import PoolFrozenError
 from stream.ledger.history import History
 from stream.ledger.ledger import Ledger
 from stream.ledger.outbox import Outbox
-from stream.ledger.reconcile import reconcile
 from stream.ledger.view import PoolView, pool_names
 from stream.log.contract import Inputs, Log
 from stream.log.sqlite import SqliteLog
-from stream.workers.folding import fold
-from stream.workers.routing import Router
+from stream.workers.driver import LedgerDriver, isolating_faults
+from stream.workers.folding import batch_of, fold
 
 _READS_IN_A_TRANSACTION = 25
 
 
 class Follower:
-    """Folds the results topic, publishing nothing. Safe to share between threads."""
+    """Folds the results topic, publishing nothing. Safe to share between threads.
+
+    Use `ledger` inside `reading`, or inside `exclusive`, during which others may read it too.
+    """
 
     def __init__(self, log: Log, strays_wait_s: float = 10.0) -> None:
         log.check()
+        self.log = log
         self._strays_wait_s = strays_wait_s
         self._strays_end: dict[int, int] = {}
-        self.log = log
-        self.positions: dict[int, int] = {}
-        self.lock = threading.RLock()
-        """Hold it while using `ledger`, or a view of it."""
-        self.ledger = Ledger()
-        self._router = Router(log.partitions, log.home_of)
+        self._driver = LedgerDriver(log)
+        # The first is held while waiting for the log. Readers need only the second, which is not.
+        self._advancing = threading.RLock()
+        self._state = threading.Condition()
+        self._is_whole = True
+        """False from when a failure empties the ledger until the log has been folded again."""
+        self._uncommitted_by: int | None = None
+        """The thread whose records are in the ledger, and not yet surely in the log."""
 
-    def catch_up(self) -> None:
-        """Reflect everything that was appended before this call."""
-        with self._changing():
-            fold(self.log.inputs(self.positions), self._absorb)
-            if self._strays_end:
-                # A record in the wrong partition counts once a worker has forwarded it.
-                self.log.wait_for_checkpoints(self._strays_end, self._strays_wait_s)
-                self._strays_end = {}
-                fold(self.log.inputs(self.positions), self._absorb)
+    @property
+    def ledger(self) -> Ledger:
+        return self._driver.ledger
+
+    @property
+    def positions(self) -> Mapping[int, int]:
+        return self._driver.positions
+
+    @property
+    def frozen(self) -> dict[str, str]:
+        """The reason for each pool that a fault has stopped. The ledger holds none of them."""
+        return dict(self._driver.quarantine.frozen)
+
+    def catch_up(self, *, wait: bool = True) -> None:
+        """Reflect what `Log.inputs` now gives. Not for use inside `reading`."""
+        with self._advancing:
+            isolating_faults(lambda: self._catch_up(wait))
+
+    def _catch_up(self, wait: bool) -> None:
+        self._absorb_log(wait)
+        if self._strays_end:
+            # A record in the wrong partition counts once a worker has forwarded it.
+            self.log.wait_for_checkpoints(self._strays_end, self._strays_wait_s)
+            self._strays_end = {}
+            self._absorb_log(wait)
+
+    def _absorb_log(self, wait: bool = False) -> None:
+        fold(self._unread(wait), self._absorb)
+        self._is_whole = True
+
+    def _unread(self, wait: bool) -> Iterator[Inputs]:
+        return self.log.inputs(dict(self.positions), wait=wait)
 
     def _absorb(self, batch: Batch, next_offset: int) -> None:
-        batch, strays = self._router.split(batch)
+        with self._changing():
+            strays = self._driver.absorb(batch, next_offset)
         if strays:
             self._strays_end[batch.partition] = int(batch.offsets[strays[-1].position]) + 1
-        self.ledger.absorb(batch)
-        self.positions[batch.partition] = next_offset
-
-    def append(self, records: Sequence[bytes], pools: Sequence[str]) -> dict[int, int]:
-        """As `Log.append`."""
-        return self.log.append(records, pools)
-
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
-        """Catch up, then keep other writers out, as far as the log allows, until the block ends."""
-        with self.lock:
-            self.catch_up()
-            yield
-
-    def pools(self) -> list[str]:
-        with self.lock:
-            return pool_names(self.ledger)
-
-    @contextmanager
-    def view(self, pool: str) -> Iterator[PoolView]:
-        with self.lock:
-            yield PoolView(self.ledger, pool)
-
-    def history(self, pool: str) -> History:
-        with self.view(pool) as view:
-            return view.history()
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
-        with self.lock:
+        with self._state:
             try:
                 yield
-            except RatingsError:
-                raise  # From the log, between two batches.
             except BaseException:
                 self._forget()
                 raise
 
     def _forget(self) -> None:
-        self.ledger, self.positions = Ledger(), {}
+        with self._state:
+            self._driver.reset()
+            self._is_whole = False
+
+    def append(self, records: Sequence[bytes], pools: Sequence[str]) -> dict[int, int]:
+        """As `Log.append`."""
+        self.refuse_frozen(pools)
+        return self.log.append(records, pools)
+
+    def refuse_frozen(self, pools: Iterable[str]) -> None:
+        if (frozen := self.frozen) and (stopped := frozen.keys() & pools):
+            raise PoolFrozenError(frozen[min(stopped)])
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Catch up, then keep other writers out, as far as the log allows, until the block ends."""
+        with self._advancing:
+            self.catch_up()
+            yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Hold the ledger still, with all that it has ever reflected and only what is durable."""
+        while True:
+            with self._state:
+                self._state.wait_for(lambda: self._uncommitted_by in (None, threading.get_ident()))
+                if self._is_whole:
+                    yield
+                    return
+            with self._advancing:
+                isolating_faults(self._absorb_log)
+
+    def pools(self) -> list[str]:
+        with self.reading():
+            return pool_names(self.ledger)
+
+    @contextmanager
+    def view(self, pool: str) -> Iterator[PoolView]:
+        with self.reading():
+            self.refuse_frozen([pool])
+            yield PoolView(self.ledger, pool)
+
+    def history(self, pool: str) -> History:
+        with self.view(pool) as view:
+            return view.history()
 
 
 class EmbeddedRater(Follower):
@@ -98,56 +143,70 @@ class EmbeddedRater(Follower):
 
     def __init__(self, log: SqliteLog) -> None:
         super().__init__(log)
-        self._reconciled = False
+        self._reconciled = self._is_writing = False
         self.on_rated: Callable[[Outbox], None] = lambda _: None
         """Set it to `metrics.count` in a process that serves metrics."""
 
-    def catch_up(self) -> None:
+    def _catch_up(self, wait: bool) -> None:
         """Also publish the outputs of every input that has none yet."""
-        with self._changing():
-            end = self.log.end_of_inputs()[0]
-            self._absorb_published()
-            while not self._reconciled or self.positions[0] < end:
-                with self._writing():
-                    self._rate_next()
+        end = self.log.end_of_inputs()[0]
+        self._absorb_log()
+        while not self._reconciled or self._position < end:
+            with self._writing():
+                self._rate_next()
+
+    @property
+    def _position(self) -> int:
+        return self.positions.get(0, 0)
+
+    def _unread(self, wait: bool) -> Iterator[Inputs]:
+        return self.log.inputs_between(self._position, self.log.checkpoints()[0])
 
     def append(self, records: Sequence[bytes], pools: Sequence[str]) -> dict[int, int]:
         """Store the records and their outputs in one transaction."""
         with self.exclusive():
-            offsets = self.log.append(records, pools)
+            offsets = super().append(records, pools)
+            with self._state:
+                self._uncommitted_by = threading.get_ident()
             self.catch_up()
             return offsets
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        with self.lock:
-            self._absorb_published()
+        with self._advancing:
+            isolating_faults(self._absorb_log)  # The long part, before other writers must wait.
             with self._writing():
                 self.catch_up()
                 yield
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        before = self.ledger, dict(self.positions), self._reconciled
+        if self._is_writing:
+            yield
+            return
+        before = self.ledger, self._position, self._reconciled
+        self._is_writing = True
         try:
             with self.log.writing():
                 yield
         except BaseException:
-            if (self.ledger, self.positions, self._reconciled) != before:
+            if (self.ledger, self._position, self._reconciled) != before:
                 self._forget()  # Memory is ahead of a transaction that was rolled back.
             raise
-
-    def _absorb_published(self) -> None:
-        start = self.positions.setdefault(0, 0)
-        fold(self.log.inputs_between(start, self.log.checkpoints()[0]), self._absorb)
+        finally:
+            with self._state:
+                self._is_writing, self._uncommitted_by = False, None
+                self._state.notify_all()
 
     def _rate_next(self) -> None:
-        self._absorb_published()
-        position = self.positions[0]
+        self._absorb_log()
         if not self._reconciled:
-            self.log.commit(reconcile(self.ledger, self.log.table(), position - 1), position)
+            published = self.log.table()
+            with self._changing():
+                outbox = self._driver.reconcile(published, self._position - 1)
+            self.log.commit(outbox, self._position)
             self._reconciled = True
-        reads = islice(self.log.inputs(self.positions), _READS_IN_A_TRANSACTION)
+        reads = islice(self.log.inputs({0: self._position}), _READS_IN_A_TRANSACTION)
         if not (inputs := next(reads, None)):
             return
         outbox = self._rate(inputs)
@@ -160,8 +219,9 @@ class EmbeddedRater(Follower):
         self._store(outbox, inputs)
 
     def _rate(self, inputs: Inputs) -> Outbox:
-        self.positions[0] = inputs.next_offset
-        return self.ledger.apply(read_batch(inputs.records, inputs.offsets))
+        batch = batch_of(inputs)
+        with self._changing():
+            return self._driver.apply(batch, inputs.next_offset)[0]
 
     def _store(self, outbox: Outbox, inputs: Inputs) -> None:
         self.log.commit(outbox, inputs.next_offset)
@@ -174,4 +234,4 @@ class EmbeddedRater(Follower):
 
 def writer_for(log: Log) -> Follower:
     """A follower whose appends get rated: by itself on SQLite, by the workers on Kafka."""
-    return EmbeddedRater(log) if isinstance(log, SqliteLog) else Follower(log)
+    return EmbeddedRater(log) if isinstance(log, SqliteLog) and not log.read_only else Follower(log)

@@ -135,7 +135,7 @@ def test_a_fixture_takes_its_result(page, api):
 
 def test_a_file_can_be_published_once_the_token_is_given(page, log):
     rows = b"date,home,away,home_score,away_score\n2024-01-01,Ash,Birch,1,0\n"
-    with serving(log, token="secret") as api:
+    with serving(log, token="secret", public=True) as api:
         visit(page, api, "enter")
         page.get_by_label("File").set_input_files({"name": "a.csv", "mimeType": "", "buffer": rows})
         page.get_by_role("button", name="Publish the file").click()

@@ -1,7 +1,7 @@
 """The output events: as a stream, and the point from which to follow it."""
 
 from collections import deque
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from litestar import get
@@ -33,8 +33,25 @@ class Snapshot(msgspec.Struct, frozen=True):
     ratings: Ratings
 
 
+def _counted(app: Any) -> Any:
+    """Take a place before anything is awaited, or a burst would pass the limit together."""
+
+    async def within_limit(scope: Any, receive: Any, send: Any) -> None:
+        feed = scope["app"].state.service.feed
+        if feed.clients >= limits.MAX_STREAMS:
+            raise Refusal(429, f"This server has its limit of {limits.MAX_STREAMS:,} streams open.")
+        feed.clients += 1
+        try:
+            await app(scope, receive, send)
+        finally:
+            feed.clients -= 1
+
+    return within_limit
+
+
 @get(
     "/api/stream",
+    middleware=[_counted],
     reply=RatingChanged | Forecast | Rejected,
     reply_as="text/event-stream",
 )
@@ -47,6 +64,9 @@ async def stream(
     last_event_id: Annotated[
         str | None, HeaderParameter(name="Last-Event-ID", description="Overrides `after`.")
     ] = None,
+    access_token: Annotated[
+        str | None, QueryParameter(description="The token, for a client that can set no header.")
+    ] = None,
 ) -> Stream:
     """Follow output events, as server-sent events.
 
@@ -54,9 +74,7 @@ async def stream(
     this server or any other on the same log. Without an id the stream starts now.
     """
     feed, given = service.feed, last_event_id or after
-    if feed.clients >= limits.MAX_STREAMS:
-        raise Refusal(429, f"This server has its limit of {limits.MAX_STREAMS:,} streams open.")
-    place = await service.run(lambda: feed.resume_at(given) if given else feed.end())
+    place = await service.ask_log(lambda: feed.resume_at(given) if given else feed.end())
     topics = frozenset(topic or (CHANGES, FORECASTS))
     return Stream(
         feed.stream(place, Interest(topics, pool and clean_name(pool), team and clean_name(team))),
@@ -74,6 +92,7 @@ async def published(service: Shared, pool: Pool = None) -> Snapshot:
         ratings, cursor = snapshot(service.log, name, TOPICS)
         return Snapshot(name, event_id(service.feed.place_of(cursor)).decode(), ratings)
 
+    await service.check_log()
     return await service.run(take, slow=True)
 
 

@@ -27,6 +27,7 @@ async def ready(service: Shared) -> Status:
     """Check that the server is following its log. The status is 503 if not."""
     if service.trouble:
         raise LogUnavailableError(service.trouble)
+    await service.check_log()
     return Status("ready")
 
 
@@ -35,8 +36,9 @@ async def prometheus(service: Shared) -> Response[bytes]:
     """Get Prometheus metrics."""
 
     def measure() -> bytes:
-        with service.level():
+        with service.follower.reading():
             metrics.set_recent_log_loss([metrics.recent_log_losses(service.follower.ledger)])
+        metrics.FROZEN_POOLS.set(len(service.follower.frozen))
         _STREAMS.set(service.feed.clients)
         _JOBS.set(sum(job.state in ("waiting", "running") for job in service.jobs.all()))
         return metrics.exposition()

@@ -1,5 +1,6 @@
 """Parameters that several routes take."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
 from litestar import Request, Response
@@ -10,6 +11,7 @@ from stream.errors import UnknownNameError
 from stream.events.limits import MAX_COUNTER, MAX_NAME_LENGTH
 from stream.models.settings import Settings
 from stream.web.limits import MAX_PAGE
+from stream.web.problems import Refusal
 from stream.web.service import Service
 
 
@@ -41,3 +43,33 @@ def model_in(settings: Settings, name: str | None) -> str:
     if name is not None and name not in settings:
         raise UnknownNameError("model in this pool called", name, settings)
     return name or next(iter(settings))
+
+
+def known_parameters(api: dict[str, Any]) -> Callable[[Any, Any], None]:
+    """A guard, from the OpenAPI document. An ignored `asof` would give a wrong answer."""
+    schemas = {
+        operation["operationId"]: {
+            parameter["name"]: parameter["schema"]
+            for parameter in operation.get("parameters", ())
+            if parameter["in"] == "query"
+        }
+        for path, operations in api["paths"].items()
+        if path.startswith("/api/")
+        for operation in operations.values()
+    }
+
+    def guard(request: Any, handler: Any) -> None:
+        if (known := schemas.get(handler.fn.__name__)) is None:
+            return
+        for name, values in request.query_params.dict().items():
+            if name not in known:
+                reason = UnknownNameError("parameter", name, known)
+                raise Refusal(400, str(reason) if known else "This route takes no parameters.")
+            if len(values) > 1 and not _is_list(known[name]):
+                raise Refusal(400, f"`{name}` is given {len(values)} times. Give it once.")
+
+    return guard
+
+
+def _is_list(schema: dict[str, Any]) -> bool:
+    return any(choice.get("type") == "array" for choice in schema.get("oneOf", [schema]))

@@ -62,7 +62,7 @@ async def pools(service: Shared) -> list[PoolSummary]:
             return PoolSummary(pool, service.offset_of(pool), view.results, list(view.settings))
 
     def summaries() -> list[PoolSummary]:
-        with service.level():
+        with service.follower.reading():
             return [summary(pool) for pool in service.follower.pools()]
 
     return await service.run(summaries)

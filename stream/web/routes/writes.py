@@ -1,6 +1,5 @@
 """Routes that append to the log."""
 
-from functools import partial
 from typing import Annotated, Literal
 
 from litestar import Response, post
@@ -28,8 +27,8 @@ async def events(service: Shared, request: Posted) -> Response[Receipt]:
     Success means that every event is durable and counts. If any is invalid (422) or conflicts
     with the log (409), none is stored and the reply gives each reason. Posting again is harmless.
     """
-    body = await request.body()
-    receipt = await service.write(lambda: post_events(service.follower, body))
+    async with service.bodies.received(request) as body:
+        receipt = await service.write(lambda: post_events(service.follower, body.getvalue()))
     return Response(receipt, status_code=207 if receipt.rejected else 200)
 
 
@@ -59,19 +58,24 @@ async def files(
 
     The body is the file. The status is 207 if some rows conflict with the log and do not count.
     """
-    document, warnings = Document(name, await request.body()), list[str]()
-    work = partial(
-        publish,
-        document,
-        service.follower,
-        pool=pool,
-        source=source,
-        replace=replace,
-        date_order=date_order,
-        max_bytes=MAX_UNPACKED_BYTES,
-        warn=warnings.append,
-    )
-    published = await service.write(work)
+    warnings: list[str] = []
+
+    def upload() -> Published:
+        published = publish(
+            Document(name, body.getvalue()),
+            service.follower,
+            pool=pool,
+            source=source,
+            replace=replace,
+            date_order=date_order,
+            max_bytes=MAX_UNPACKED_BYTES,
+            warn=warnings.append,
+        )
+        service.follower.catch_up()
+        return published
+
+    async with service.bodies.received(request) as body:
+        published = await service.write(upload)
     return Response(Upload(published, warnings), status_code=207 if published.conflicts else 200)
 
 
