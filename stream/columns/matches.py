@@ -28,6 +28,9 @@ MATCH = np.dtype(
         ("neutral", "?"),
         ("knockout", "?"),
         ("timed", "?"),  # A time of day was given: midnight is not a bare date.
+        # Matches are compared as whole words, and numpy leaves padding unset when it copies.
+        ("spare_byte", "i1"),
+        ("spare_pair", "i2"),
     ],
     align=True,
 )
