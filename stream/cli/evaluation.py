@@ -50,6 +50,7 @@ def backtest(
     from stream.library.calibration_plot import described
     from stream.library.evaluation import backtest_of
     from stream.library.plots import plot_format
+    from stream.models.bradley_terry import BRADLEY_TERRY
 
     if plot:
         plot_format(plot)
@@ -61,6 +62,11 @@ def backtest(
         print_rows(rows, output, title=f"Forecasts of {described(report)}")
         print("\nDifference from base rates ± its standard error")
         print_rows([_differences(score, MEASURES) for score in report.scores[:-1]], output)
+        if any(score.model == BRADLEY_TERRY for score in report.scores):
+            note(
+                f"{BRADLEY_TERRY} is scored by cross-validation: each tenth of the results by a "
+                "fit to all the others, later ones included."
+            )
     else:
         print_rows(report.scores, output)
     if plot:

@@ -14,6 +14,7 @@ from stream.errors import RatingsError, worded
 # Each module has `register(app)`, which adds its commands.
 _COMMAND_MODULES = (
     "replay",
+    "matrix",
     "predict",
     "explain",
     "simulate",

@@ -57,6 +57,8 @@ def publish(
     """
     if not source.files:
         raise RatingsError("Name the files to publish, or - for standard input.")
+    if source.where:
+        raise RatingsError("--where narrows a question. Publish the whole file, and then ask.")
     from stream.library import publishing
 
     with source.reading() as reading:

@@ -10,11 +10,12 @@ import typer
 from stream.cli import options
 from stream.cli.groups import with_groups
 from stream.cli.options import Format
-from stream.cli.printing import note, print_rows, rating_format
+from stream.cli.printing import note, print_rows, printable, rating_format
 from stream.cli.source import Source
 from stream.errors import RatingsError
 
 if TYPE_CHECKING:
+    from stream.analysis.arena.leaderboard import Leaderboard
     from stream.ledger.standings import Standing
 
 
@@ -45,7 +46,7 @@ def replay(
         check_suffix(changes)
         _refuse_to_overwrite(changes, source)
     choice, histories = source.choice(), source.histories()
-    table = table_of(histories, choice, as_of)
+    table = table_of(histories, choice, as_of, _note_controls)
     if changes:
         frame = changes_of(histories, choice, as_of)
         write_frame(frame, changes)
@@ -62,6 +63,14 @@ def replay(
         if place:
             print()
         _print_side_by_side(list(rows), title, top)
+
+
+def _note_controls(board: "Leaderboard") -> None:
+    for control in board.controls:
+        error = "" if control.stderr is None else f" ± {control.stderr:.5f}"
+        note(
+            printable(f"Controlling {control.name}: coefficient {control.coefficient:.5f}{error}.")
+        )
 
 
 def _refuse_to_overwrite(path: Path, source: Source) -> None:
@@ -93,6 +102,9 @@ def _print_side_by_side(table: Sequence["Standing"], title: str | None, top: int
                 if row.lower is not None:
                     line["lower"], line["upper"] = row.lower, row.upper
                     formats["lower"] = formats["upper"] = spec
+                    line["ranks"] = "–".join(
+                        map(str, dict.fromkeys([row.best_rank, row.worst_rank]))
+                    )
                 elif row.uncertainty is not None:
                     line[f"{model} ±"] = row.uncertainty
     played = {row.team: row.played for row in table}

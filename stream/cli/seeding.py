@@ -35,7 +35,7 @@ def seed(
     """Seed teams by rating, into a bracket or into pots."""
     from stream.library.seeding import seed_bracket, seed_pots
 
-    history = source.history().choosing(source.choice())
+    history = source.history().choosing(source.choice(), fits=True)
     names = None if teams is None else options.listed(teams)
     if pots is None:
         print_rows(seed_bracket(history, names, as_of=as_of), output)
@@ -56,13 +56,29 @@ def pair(
             help="Earlier meetings are no rematch. By default, the latest season's first day.",
         ),
     ] = None,
+    informative: Annotated[
+        int | None,
+        typer.Option(
+            envvar="RATINGS_INFORMATIVE",
+            metavar="N",
+            help="Propose the N comparisons that would narrow a Bradley–Terry table most.",
+        ),
+    ] = None,
     as_of: options.AsOf = None,
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
-    """Pair closely rated teams that have not met."""
+    """Pair closely rated teams that have not met, or propose the most informative pairs."""
+    from stream.analysis.arena.informative import informative_pairs
+    from stream.library.arena import fit_of
     from stream.library.seeding import pair
 
-    history = source.history().choosing(source.choice())
+    if informative is not None:
+        fitted = fit_of(source.history(), source.choice(), as_of)
+        names = None if teams is None else options.listed(teams)
+        proposed = informative_pairs(fitted, informative, names)
+        print_rows(proposed, output, formats={"chance": ".0%", "uncertainty": ".2f"})
+        return
+    history = source.history().choosing(source.choice(), fits=True)
     pairing = pair(
         history, None if teams is None else options.listed(teams), start=start, as_of=as_of
     )

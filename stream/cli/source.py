@@ -44,6 +44,29 @@ SkipInvalid = Annotated[
         "--skip-invalid", envvar="RATINGS_SKIP_INVALID", help="List bad rows, and use the rest."
     ),
 ]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(
+        envvar="RATINGS_WHERE",
+        metavar="LABEL=TEXT",
+        help="Only results with this label, as in prompt=8. Repeatable.",
+    ),
+]
+Controls = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--control",
+        envvar="RATINGS_CONTROL",
+        metavar="NAME",
+        help="Have bradley-terry take out the effect of NAME_a and NAME_b. Repeatable.",
+    ),
+]
+Anchor = Annotated[
+    str | None,
+    typer.Option(
+        envvar="RATINGS_ANCHOR", metavar="TEAM", help="Measure bradley-terry from this team."
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -52,10 +75,13 @@ class Source:
     log: options.LogAddress = options.DEFAULT_LOG
     prefix: options.Prefix = options.DEFAULT_PREFIX
     pool: options.Pool = None
+    where: Where = None
     model: options.Models = None
     preset: options.Preset = None
     settings: options.SettingsFile = None
     assignments: options.Assignments = None
+    control: Controls = None
+    anchor: Anchor = None
     columns: Columns = None
     date_order: DateOrder = None
     encoding: Encoding = None
@@ -79,18 +105,30 @@ class Source:
             }
 
     def choice(self) -> "ModelSelection":
-        return options.choice_of(self.model, self.preset, self.settings, self.assignments)
+        choice = options.choice_of(self.model, self.preset, self.settings, self.assignments)
+        controls = [name for text in self.control or () for name in options.listed(text)]
+        return choice.controlling(controls, self.anchor)
+
+    def conditions(self) -> dict[str, list[str]]:
+        conditions: dict[str, list[str]] = {}
+        for condition in self.where or ():
+            label, equals, text = condition.partition("=")
+            if not equals:
+                raise RatingsError(f'--where takes LABEL=TEXT, as in prompt=8, not "{condition}".')
+            conditions.setdefault(label.strip(), []).append(text)
+        return conditions
 
     def histories(self) -> list["History"]:
         """Each chosen pool as stored. Lay `choice()` over one to get the settings to use."""
+        from stream.library.narrowing import narrowed
         from stream.library.sources import load
         from stream.log.connect import open_log
 
         if self.files:
             with self.reading() as reading:
-                return load(self.files, pool=self.pool, **reading)
+                return narrowed(load(self.files, pool=self.pool, **reading), self.conditions())
         with open_log(self.log, self.prefix, create=False) as log:
-            return load(log, pool=self.pool)
+            return narrowed(load(log, pool=self.pool), self.conditions())
 
     def history(self) -> "History":
         from stream.library.sources import only_one

@@ -11,12 +11,13 @@ from stream.accel.compiled import Array, kernel
 from stream.columns.annotations import LabelColumn, OwnLabels, PairedNumbers
 from stream.columns.matches import LABELS
 from stream.columns.participants import Lineups, no_lineups
-from stream.errors import UnknownNameError
+from stream.errors import RatingsError, UnknownNameError, option
 from stream.events.inputs import clean_name
+from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.loops import Outputs, Rated, rate
 from stream.models.settings import ModelSelection, Settings
 
-Conditions: TypeAlias = Mapping[str, str | Sequence[str]]
+Conditions: TypeAlias = Mapping[str, str | int | Sequence[str | int]]
 """By label, the text that a result must have, or several of which any will do."""
 
 
@@ -50,8 +51,15 @@ class History:
     paired_numbers: PairedNumbers = field(default_factory=dict)
     """Both are read on demand, through `label` and `numbers`."""
 
-    def choosing(self, choice: ModelSelection) -> Self:
-        return replace(self, settings=choice.over(self.settings))
+    def choosing(self, choice: ModelSelection, *, fits: bool = False) -> Self:
+        """A job that `fits` can serve `bradley-terry`, and may be left with no streamed model."""
+        settings = choice.over(self.settings)
+        if not settings and not fits:
+            raise RatingsError(
+                f"This follows ratings from match to match, and {BRADLEY_TERRY} fits all results "
+                f"at once. Choose a streamed model, as in {option('model', 'elo')}."
+            )
+        return replace(self, settings=settings)
 
     def index_at(self, time: int) -> int:
         """How many matches were played before a time."""
@@ -83,7 +91,7 @@ class History:
         for name, wanted in conditions.items():
             codes, texts = self.label(name)
             known = {texts[code]: code for code in np.flatnonzero(np.bincount(codes)).tolist()}
-            chosen = list(map(clean_name, [wanted] if isinstance(wanted, str) else wanted))
+            chosen = [clean_name(str(text)) for text in np.atleast_1d(np.array(wanted, object))]
             for text in chosen:
                 if text not in known:
                     raise UnknownNameError(f"result whose {name} is", text, filter(None, known))

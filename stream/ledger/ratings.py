@@ -69,7 +69,7 @@ class Ratings:
         equal to the last `after` when one is dropped and later returns.
         """
         pool = int(self._store.pool_of_team[teams[0]])
-        old = self._last_run.pop(pool, {}) if why_missing(old) else old
+        old = self._last_run.pop(pool, Settings()) if why_missing(old) else old
         if why_missing(new):
             self._last_run[pool] = old
             return

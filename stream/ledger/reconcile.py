@@ -32,7 +32,7 @@ def reconcile(
             continue
         keys.append(table_key(pool, team))
         rows.append(new)
-        settings = views[pool].settings if pool in views else {}
+        settings = views[pool].settings if pool in views else Settings()
         before, after = (row.ratings if row else {} for row in (old, new))
         for model in before | after:
             start = _start_value(model, settings, team)

@@ -27,18 +27,20 @@ def backtest(
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
     settings: Overrides | None = None,
+    control: str | Sequence[str] | None = None,
     plot: str | Path | None = None,
     **reading: Any,
 ) -> "pl.DataFrame":
     """A row of scores for each model, for bookmakers if there are odds, and for base rates.
 
     Every result from `start` to before `until` is scored, by a forecast from earlier results.
-    `plot` names a file for the calibration plot.
+    `bradley-terry` is scored by cross-validation. `plot` names a file for the calibration plot.
     """
     import polars as pl
 
     histories = load(results, pool=pool, **reading)
-    report = backtest_of(histories, choose(model, preset, settings), start, until, plot)
+    choice = choose(model, preset, settings).controlling(control, None)
+    report = backtest_of(histories, choice, start, until, plot)
     return pl.DataFrame(msgspec.to_builtins(report.scores))
 
 
@@ -73,7 +75,9 @@ def backtest_of(
     until: When | None,
     plot: str | Path | None,
 ) -> scoring.Backtest:
-    report = scoring.backtest([h.choosing(choice) for h in histories], *window(start, until))
+    report = scoring.backtest(
+        [h.choosing(choice, fits=True) for h in histories], *window(start, until)
+    )
     if plot is not None:
         plot_calibration(report, plot)
     return report

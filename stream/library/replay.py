@@ -1,19 +1,18 @@
 """The table, and what each match changed, from one pass over the results."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.analysis.arena.leaderboard import leaderboard
+from stream.analysis.arena.leaderboard import Leaderboard, leaderboard
 from stream.ledger.history import History
 from stream.ledger.standings import Standing, standings_of
 from stream.library.dates import When, end_of
 from stream.library.sources import Results, choose, load
-from stream.models.bradley_terry import BRADLEY_TERRY, BradleyTerrySettings
-from stream.models.settings import ModelSelection, Overrides, check_values, merged
+from stream.models.bradley_terry import BRADLEY_TERRY
+from stream.models.settings import ModelSelection, Overrides
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,12 +26,18 @@ def replay(
     preset: str | None = None,
     settings: Overrides | None = None,
     as_of: When | None = None,
+    control: str | Sequence[str] | None = None,
+    anchor: str | None = None,
     **reading: Any,
 ) -> "pl.DataFrame":
-    """The table: a row for each pool, model and team, best first. `as_of` includes its day."""
+    """The table: a row for each pool, model and team, best first. `as_of` includes its day.
+
+    `control` and `anchor` set `bradley-terry`'s `controls` and `anchor`.
+    """
     import polars as pl
 
-    rows = table_of(load(results, pool=pool, **reading), choose(model, preset, settings), as_of)
+    choice = choose(model, preset, settings).controlling(control, anchor)
+    rows = table_of(load(results, pool=pool, **reading), choice, as_of)
     kinds = {"pool": str, "model": str, "rank": int, "team": str, "rating": float, "played": int}
     kinds |= {
         field: int if field.endswith("_rank") else float
@@ -57,41 +62,30 @@ def rating_changes(
     return changes_of(histories, choose(model, preset, settings), as_of)
 
 
-def history_as_of(history: History, choice: ModelSelection, as_of: When | None) -> History:
+def history_as_of(
+    history: History, choice: ModelSelection, as_of: When | None, *, fits: bool = False
+) -> History:
     """With the chosen settings, and only the results up to and including a day."""
-    history = history.choosing(choice)
+    history = history.choosing(choice, fits=fits)
     return history if as_of is None else history.until(end_of(as_of))
 
 
-def split_choice(
-    choice: ModelSelection, history: History
-) -> tuple[ModelSelection, BradleyTerrySettings | None]:
-    """The choice of streamed models, and this model's settings if it was chosen.
-
-    It takes its scale and mean from the pool's `elo`, unless they are set.
-    """
-    layer = dict(merged(choice.layers))
-    own = layer.pop(BRADLEY_TERRY, None)
-    others = tuple(model for model in choice.models if model != BRADLEY_TERRY)
-    streamed = replace(choice, models=others, layers=(layer,))
-    elo = replace(streamed, models=("elo",)).over(history.settings)["elo"]
-    values = {"scale": elo.scale, "initial": elo.initial, **(own or {})}
-    settings = check_values(BRADLEY_TERRY, BradleyTerrySettings, values)
-    chosen = BRADLEY_TERRY in choice.models if choice.models else own is not None
-    return streamed, settings if chosen else None
-
-
 def table_of(
-    histories: Sequence[History], choice: ModelSelection, as_of: When | None
+    histories: Sequence[History],
+    choice: ModelSelection,
+    as_of: When | None,
+    on_fit: Callable[[Leaderboard], None] = lambda _: None,
 ) -> list[Standing]:
     table: list[Standing] = []
     for whole in histories:
-        streamed, all_at_once = split_choice(choice, whole)
-        history = history_as_of(whole, streamed, as_of)
-        if streamed.models or not choice.models:
-            table += standings_of(history)
-        if all_at_once:
-            table += leaderboard(history, all_at_once).rows
+        history = history_as_of(whole, choice, as_of, fits=True)
+        rows = standings_of(history)
+        if history.settings.fitted:
+            board = leaderboard(history, history.settings.fitted)
+            on_fit(board)
+            leads = history.settings.leading_fit and choice.models[:1] in ((), (BRADLEY_TERRY,))
+            rows = board.rows + rows if leads else rows + board.rows
+        table += rows
     return table
 
 

@@ -1,6 +1,7 @@
 """Publishing a pool's aliases and settings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import msgspec
 
@@ -92,7 +93,10 @@ def choice_in(
 def settings_event(ledger: Ledger, pool: str, choice: ModelSelection) -> PoolSettings | None:
     """None if the choice changes nothing."""
     held, revision = _held_settings(ledger, pool)
-    if (chosen := choice.over(held)) == held:
+    chosen = choice.over(held)
+    if not chosen:  # The streamed topics need a streamed model.
+        chosen = replace(choice, models=(*choice.models, "elo")).over(held)
+    if chosen == held:
         return None
     revision = 0 if revision is None else revision + 1
     return PoolSettings(pool=pool, revision=revision, models=as_layer(chosen))

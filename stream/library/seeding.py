@@ -49,4 +49,4 @@ def _history(
     **reading: Any,
 ) -> History:
     history = only_one(load(results, pool=pool, **reading))
-    return history_as_of(history, choose(model, preset, settings), as_of)
+    return history_as_of(history, choose(model, preset, settings), as_of, fits=True)

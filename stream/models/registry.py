@@ -6,6 +6,7 @@ from importlib import metadata
 from typing import Any
 
 from stream.errors import RatingsError, UnknownNameError
+from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.contract import Model, ModelSettings
 from stream.models.elo.model import ELO
 from stream.models.gradient.attack_defence import ATTACK_DEFENCE
@@ -22,8 +23,6 @@ DEFAULT_MODELS = ("elo", "poisson")
 DEFAULTS_VERSION = 1
 """Raised when a default, a preset or a model's equations change, as users' ratings then do."""
 
-BRADLEY_TERRY = "bradley-terry"
-"""The one model that is a query over a history, and is not streamed."""
 ENTRY_POINTS = "rating_stream.models"
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,39}")
@@ -66,10 +65,7 @@ def find_model(name: str) -> Model[Any]:
     if model := MODELS.get(name) or _registered.get(name):
         return model
     if name == BRADLEY_TERRY:
-        raise RatingsError(
-            f"{name} fits all results at once, so it can neither run live nor forecast. "
-            f"Get its table from `replay`, or choose from: {', '.join(MODELS)}."
-        )
+        raise RatingsError(f"{name} fits all results at once, and runs only under its own name.")
     if name not in _installed():
         raise UnknownNameError("model", name, [*MODELS, BRADLEY_TERRY, *_registered, *_installed()])
     entry = _installed()[name]

@@ -1,17 +1,17 @@
 """Checking and layering the settings of a pool's models."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
 
 import msgspec
 
-from stream.errors import RatingsError, UnknownNameError
+from stream.errors import RatingsError, UnknownNameError, option
 from stream.events.inputs import clean_name
+from stream.models.bradley_terry import BRADLEY_TERRY, BradleyTerrySettings
 from stream.models.contract import own_fields
 from stream.models.presets import PRESETS
 from stream.models.registry import (
-    BRADLEY_TERRY,
     DEFAULT_MODELS,
     MODELS,
     Missing,
@@ -22,15 +22,42 @@ from stream.models.registry import (
 
 Overrides: TypeAlias = Mapping[str, Mapping[str, Any]]
 """Settings as users write them: by the name of a model or a variant, then by setting."""
-Settings: TypeAlias = dict[str, Any]
-"""The checked settings under each such name. `registry.model_of` gives the model of one."""
 
 MAX_MODELS = 32
+ARENA_MODELS: Overrides = {BRADLEY_TERRY: {}, "elo": {}}
+"""For votes, whose order means nothing."""
+
+
+class Settings(dict[str, Any]):
+    """The checked settings of each streamed model, under its name or its variant's.
+
+    `registry.model_of` gives the model of one.
+    """
+
+    fitted: BradleyTerrySettings | None = None
+    """Those of `bradley-terry`, if it is chosen. It has no step, so no loop meets it."""
+
+    @property
+    def leading_fit(self) -> BradleyTerrySettings | None:
+        """`fitted`, unless it is on trial: it then leads the pool's table and forecasts."""
+        return None if self.fitted and self.fitted.trial and self else self.fitted
+
+    @property
+    def names(self) -> list[str]:
+        """Of every model, the leading one first."""
+        fitted = [BRADLEY_TERRY] if self.fitted else []
+        return [*fitted, *self] if self.leading_fit else [*self, *fitted]
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) is True and self.fitted == getattr(other, "fitted", None)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
 
 def check_settings(models: Overrides) -> Settings:
     """What a user asks of this process, which must have every model."""
-    return _in_order({name: _checked(name, values) for name, values in _entries(models)})
+    return _in_order({name: _checked(name, models) for name, _ in _entries(models)})
 
 
 def settings_of_event(models: Overrides) -> Settings:
@@ -39,6 +66,8 @@ def settings_of_event(models: Overrides) -> Settings:
     So an event names a user's own model under "model", and is never rejected for that model's
     sake. Where the model is not here or refuses its settings, they are `Missing`.
     """
+    if list(models) == [BRADLEY_TERRY]:  # The streamed topics need a streamed model.
+        models = {**ARENA_MODELS, **models}
     settings = {}
     for name, values in _entries(models):
         if "model" not in values and name not in (*MODELS, BRADLEY_TERRY):
@@ -46,7 +75,7 @@ def settings_of_event(models: Overrides) -> Settings:
             raise RatingsError(f'{advice} Name a variant\'s model, or your own, under "model".')
         model, trial, own = _parts(name, values)
         try:
-            settings[name] = _checked(name, values)
+            settings[name] = _checked(name, models)
         except RatingsError as error:
             if model in (*MODELS, BRADLEY_TERRY):
                 raise
@@ -60,19 +89,21 @@ def settings_of_event(models: Overrides) -> Settings:
 
 def settings_key(models: Overrides) -> bytes:
     """Equal for two settings events that mean the same, by a rule that needs no user's model."""
+    checked = settings_of_event(models)
     entries = {
         name: settings if settings.model in MODELS else _parts(name, models[name])
-        for name, settings in settings_of_event(models).items()
+        for name, settings in checked.items()
     }
-    return msgspec.json.encode(entries, order="sorted")
+    fitted = {BRADLEY_TERRY: checked.fitted} if checked.fitted else {}
+    return msgspec.json.encode(entries | fitted, order="sorted")
 
 
-def why_missing(settings: Settings) -> str | None:
+def why_missing(settings: Mapping[str, Any]) -> str | None:
     """Why this process cannot rate a pool with these settings, if it cannot."""
     return next((s.reason for s in settings.values() if isinstance(s, Missing)), None)
 
 
-def voting(settings: Settings) -> list[str]:
+def voting(settings: Mapping[str, Any]) -> list[str]:
     """The names that have a say in the pool's forecast: not those on trial, unless all are."""
     return [name for name in settings if not settings[name].trial] or list(settings)
 
@@ -102,13 +133,22 @@ def _parts(name: str, values: Mapping[str, Any]) -> tuple[str, bool, dict[str, A
     return model, trial, own
 
 
-def _checked(name: str, values: Mapping[str, Any]) -> Any:
-    model, trial, own = _parts(name, values)
-    settings = check_values(name, find_model(model).settings, own)
+def _checked(name: str, models: Overrides) -> Any:
+    model, trial, own = _parts(name, models[name])
+    if name == model == BRADLEY_TERRY:
+        elo = _checked("elo", models) if "elo" in models else None
+        settings = check_values(name, BradleyTerrySettings, _scale_of(elo) | own)
+    else:
+        settings = check_values(name, find_model(model).settings, own)
     return msgspec.structs.replace(settings, model=model, trial=trial)
 
 
-def _in_order(settings: Settings) -> Settings:
+def _scale_of(elo: Any) -> dict[str, float]:
+    """What `bradley-terry` takes from the `elo` beside it, unless it is given its own."""
+    return {"scale": elo.scale, "initial": elo.initial} if elo else {}
+
+
+def _in_order(settings: Mapping[str, Any]) -> Settings:
     """By model, with variants after their model's own name, and trials last."""
     places = {model: place for place, model in enumerate(MODELS)}
 
@@ -116,7 +156,13 @@ def _in_order(settings: Settings) -> Settings:
         model = settings[name].model
         return settings[name].trial, places.get(model, len(places)), name != model, name
 
-    return {name: settings[name] for name in sorted(settings, key=key)}
+    ordered = Settings((name, settings[name]) for name in sorted(settings, key=key))
+    ordered.fitted = ordered.pop(BRADLEY_TERRY, None)
+    return ordered
+
+
+def _every_model(settings: Settings) -> dict[str, Any]:
+    return {name: settings.get(name, settings.fitted) for name in settings.names}
 
 
 def check_values(model: str, struct: type[Any], values: Mapping[str, Any]) -> Any:
@@ -148,9 +194,11 @@ def default_settings() -> Settings:
 def as_layer(settings: Settings) -> dict[str, dict[str, Any]]:
     """What differs from the defaults, as the `models` of a settings event."""
     layer = {}
-    for name, values in settings.items():
+    for name, values in _every_model(settings).items():
         defaults = msgspec.structs.asdict(type(values)()) if type(values) is not Missing else {}
         defaults |= {"model": name if name in MODELS else None, "trial": False}
+        if name == BRADLEY_TERRY:
+            defaults |= {"model": name, **_scale_of(settings.get("elo"))}
         given = msgspec.structs.asdict(values)
         if isinstance(values, Missing):
             given = {"model": values.model, "trial": values.trial, **values.values}
@@ -162,7 +210,7 @@ def in_full(models: Overrides) -> dict[str, dict[str, Any]]:
     """The `models` of a settings event, with every default filled in."""
     settings = settings_of_event(models)
     full = as_layer(settings)
-    for name, values in settings.items():
+    for name, values in _every_model(settings).items():
         if not isinstance(values, Missing):
             own = {f.name: getattr(values, f.name) for f in own_fields(type(values))}
             full[name] = {key: value for key, value in full[name].items() if key not in own} | own
@@ -192,11 +240,26 @@ class ModelSelection:
         asked = merged([chosen, *self.layers])
         layer = merged([base, asked])
         wanted = {name: layer[name] for name in layer if name in asked or not chosen}
+        if BRADLEY_TERRY in wanted and "elo" in layer:  # For its scale.
+            wanted["elo"] = layer["elo"]
         kept = {n: settings[n] for n in wanted if n in settings and not asked.get(n)}
         if self.preset is None and (reason := why_missing(kept)):
             raise MissingModelError(reason)
-        checked = check_settings(wanted)
-        return {name: checked[name] for name in checked if name in (chosen or checked)}
+        checked = _every_model(check_settings(wanted))
+        return _in_order({name: checked[name] for name in checked if name in (chosen or checked)})
+
+    def controlling(self, control: str | Sequence[str] | None, anchor: str | None) -> Self:
+        """With two settings of `bradley-terry` that have options of their own."""
+        controls = [control] if isinstance(control, str) else list(control or ())
+        own = {"controls": controls, "anchor": anchor}
+        if not (given := {name: value for name, value in own.items() if value}):
+            return self
+        if self.models and BRADLEY_TERRY not in self.models:
+            raise RatingsError(
+                f"{option('control' if controls else 'anchor')} belongs to {BRADLEY_TERRY}. "
+                f"Add {option('model', BRADLEY_TERRY)}."
+            )
+        return replace(self, layers=(*self.layers, {BRADLEY_TERRY: given}))
 
 
 def merged(layers: Iterable[Overrides]) -> Overrides:

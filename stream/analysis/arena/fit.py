@@ -39,6 +39,22 @@ class Fit:
         return strengths
 
     @cached_property
+    def anchor(self) -> int | None:
+        """Its place in `x`."""
+        if not (name := self.settings.anchor):
+            return None
+        places = np.flatnonzero(self.votes.teams == self.history.team(name))
+        if not len(places):
+            raise RatingsError(f'The anchor "{name}" is in none of these results. Choose another.')
+        return int(places[0])
+
+    @cached_property
+    def ratings(self) -> Array:
+        """`strengths` in points. Rounding lets teams with the same record share a rank."""
+        gaps = self.strengths - (0.0 if self.anchor is None else self.x[self.anchor])
+        return self.settings.initial + points_per_logit(self.settings) * gaps.round(9)
+
+    @cached_property
     def expected(self) -> Array:
         """The expected score of each row."""
         return expected_scores(logits_of(self.votes.rows, self.x))

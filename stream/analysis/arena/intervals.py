@@ -26,13 +26,13 @@ class Spread(NamedTuple):
     above: Array
 
 
-def spreads_of(fitted: Fit, anchor: int | None) -> tuple[Spread, Spread]:
+def spreads_of(fitted: Fit) -> tuple[Spread, Spread]:
     """Measured from the mean, and from the anchor if there is one.
 
     A bootstrap sample costs a pass over the rows. Without controls those are a few for each pair;
     with controls every result is a row, and the sandwich formula takes the bootstrap's place.
     """
-    return (_sandwich if fitted.settings.controls else _bootstrap)(fitted, anchor)
+    return (_sandwich if fitted.settings.controls else _bootstrap)(fitted, fitted.anchor)
 
 
 def _bootstrap(fitted: Fit, anchor: int | None) -> tuple[Spread, Spread]:

@@ -52,21 +52,17 @@ def leaderboard(history: History, settings: BradleyTerrySettings) -> Leaderboard
 
 def leaderboard_of(fitted: Fit) -> Leaderboard:
     history, s, teams = fitted.history, fitted.settings, fitted.votes.teams
-    anchor, count, points = _anchor_in(fitted), len(teams), points_per_logit(s)
-    strengths = fitted.x[:count]
-    # Rounding lets teams with the same record share a rank.
-    ratings = s.initial + points * (strengths - (0 if anchor is None else strengths[anchor])).round(
-        9
-    )
+    count, points, ratings = len(teams), points_per_logit(s), fitted.ratings[teams]
     names = [history.teams[team] for team in teams.tolist()]
     states = ratings.view([("rating", "f8")])
     rows = rank_teams(history.pool, BRADLEY_TERRY, names, states, history.played[teams])
     errors = [None] * len(s.controls)
     if s.samples:
-        centred, shown = spreads_of(fitted, anchor)
+        centred, shown = spreads_of(fitted)
+        strengths = fitted.x[:count].round(9)
         # From the mean, so that the choice of anchor changes no rank.
         best, worst = _rank_ranges(
-            strengths.round(9) - centred.below[:count], strengths.round(9) + centred.above[:count]
+            strengths - centred.below[:count], strengths + centred.above[:count]
         )
         columns = {
             "uncertainty": points * shown.deviation[:count],
@@ -92,6 +88,8 @@ def leaderboard_of(fitted: Fit) -> Leaderboard:
 def win_matrix(fitted: Fit, top: int | None = None) -> WinMatrix:
     """Among the `top` teams, at a neutral venue and with the controls level."""
     votes, count = fitted.votes, len(fitted.votes.teams)
+    if top is not None and top < 1:
+        raise RatingsError(f"{option('top')} must be at least 1.")
     order = np.argsort(-fitted.x[:count].round(9), kind="stable")[:top]
     if len(order) > MAX_MATRIX_TEAMS:
         raise RatingsError(
@@ -113,15 +111,6 @@ def win_matrix(fitted: Fit, top: int | None = None) -> WinMatrix:
         results=met.astype(int).tolist(),
         observed=np.where(met > 0, won / np.maximum(met, 1), np.array(None)).tolist(),
     )
-
-
-def _anchor_in(fitted: Fit) -> int | None:
-    if not (name := fitted.settings.anchor):
-        return None
-    places = np.flatnonzero(fitted.votes.teams == fitted.history.team(name))
-    if not len(places):
-        raise RatingsError(f'The anchor "{name}" is in none of these results. Choose another.')
-    return int(places[0])
 
 
 def _rank_ranges(lower: Array, upper: Array) -> tuple[Array, Array]:

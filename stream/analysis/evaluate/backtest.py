@@ -6,10 +6,12 @@ import numpy as np
 from msgspec import Struct
 
 from stream.accel.compiled import Array
+from stream.analysis.arena.cross_validation import held_out_chances
 from stream.columns.matches import AWAY, HOME, OUTCOMES
 from stream.errors import RatingsError
 from stream.events.times import EARLIEST, LATEST, format_time
 from stream.ledger.history import History
+from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.contract import PROBABILITIES, SMALLEST_PROBABILITY
 
 BASE_RATES, BOOKMAKERS = "base-rates", "bookmakers"
@@ -117,6 +119,8 @@ def mean_and_stderr(differences: Array) -> tuple[float, float | None]:
 
 
 def _forecasts(history: History) -> Iterator[tuple[str, Sequence[Array] | Array]]:
+    if history.settings.fitted:
+        yield BRADLEY_TERRY, held_out_chances(history, history.settings.fitted)
     for model in history.settings:
         outputs = history.outputs(model).matches
         yield model, [outputs[name] for name in PROBABILITIES]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
+from stream.analysis.arena.fit import fit
 from stream.analysis.seasons import named_seasons, teams_in
 from stream.analysis.simulation.brackets import seed_order
 from stream.errors import RatingsError
@@ -44,8 +45,11 @@ def seeds(history: History, teams: Sequence[str] | None = None) -> list[Seed]:
     if len(numbers) < 2:
         raise RatingsError("It takes at least two teams.")
 
-    settings = next(iter(history.settings.values()))
-    ratings = final_teams(settings, history.matches, history)["rating"].tolist()
+    if history.settings.leading_fit:
+        ratings = fit(history, history.settings.leading_fit).ratings.tolist()
+    else:
+        settings = next(iter(history.settings.values()))
+        ratings = final_teams(settings, history.matches, history)["rating"].tolist()
     numbers.sort(key=lambda team: (-ratings[team], history.teams[team]))
     return [Seed(i, history.teams[team], ratings[team]) for i, team in enumerate(numbers, 1)]
 

@@ -14,7 +14,7 @@ import stream
 from stream.analysis.arena.leaderboard import leaderboard
 from stream.cli.main import build_app
 from stream.models.bradley_terry import BradleyTerrySettings
-from tests.support.events import Run, settings
+from tests.support.events import Run, result, settings
 from tests.support.histories import played, season
 
 POINTS = 400 / math.log(10)
@@ -89,9 +89,15 @@ def test_teams_with_the_same_record_share_a_rank():
     assert {(row.rank, row.rating) for row in rows.values()} == {(1, 1500)}
 
 
-def test_a_live_pool_rejects_it_and_says_what_to_do():
-    (reason,) = Run([settings({"bradley-terry": {}})]).reasons()
-    assert "ratings replay --model bradley-terry" in reason
+def test_a_live_pool_takes_it_and_streams_elo_beside_it():
+    run = Run([settings({"bradley-terry": {"l2": 1}}), result("m1", "A", "B", 1, 0)])
+    assert run.reasons() == []
+    held = run.view().settings
+    assert (held.names, held.fitted.l2) == (["bradley-terry", "elo"], 1)
+    assert {(row.model, row.rating) for row in run.view().standings()} == {
+        ("elo", 1510),
+        ("elo", 1490),
+    }
 
 
 def test_the_library_takes_its_settings_a_date_and_the_scale_of_a_preset():
