@@ -22,7 +22,7 @@ from stream.models.loops import final_teams
 from stream.models.registry import MODELS
 from stream.models.settings import ModelSelection
 from stream.valuation.data.groups import group, group_game
-from stream.valuation.data.train_test import new_trial, split
+from stream.valuation.data.trials import new_trial, split
 from stream.valuation.deadline import Watch
 from stream.valuation.estimates import Target
 from stream.valuation.games.definitions import Game

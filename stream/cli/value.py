@@ -1,7 +1,7 @@
 """`ratings value`."""
 
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -30,8 +30,10 @@ class Question:
 
     game: Annotated[str | None, _option("game", "Value this game's players.", "FILE.json")] = None
     by: Annotated[
-        Literal["source", "competition", "season", "team", "match"] | None,
-        _option("by", "Value results, grouped by this."),
+        str | None,
+        _option(
+            "by", "Group results by source, competition, season, team, match or a label.", "LABEL"
+        ),
     ] = None
     start: Annotated[
         str | None,
@@ -74,6 +76,9 @@ def value(
     by_size: Annotated[
         bool, _option("by-size", "Add the mean marginals by coalition size to a table or CSV.")
     ] = False,
+    score_on: Annotated[
+        str | None, _option("score-on", "Score on these trusted results.", "FILE")
+    ] = None,
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Value a game's players, or results by how much they improve forecasts."""
@@ -89,13 +94,18 @@ def value(
     if question.game and source.files:
         raise RatingsError("Give either --game or files of results, not both.")
     with ExitStack() as stack:
+        trusted = (
+            replace(source, files=[score_on], pool=None, where=None).history() if score_on else None
+        )
+        results: Any = replace(source, where=None).history() if source.files else None
         bar = stack.enter_context(ReadingBar())
-        results: Any = source.history() if source.files else None
         if not results and (question.by or (question.game and source.log.startswith(KAFKA_SCHEME))):
             results = stack.enter_context(open_log(source.log, source.prefix, create=False))
         found = valuation.value(
             results,
             pool=source.pool,
+            where=source.conditions(),
+            score_on=trusted,
             model=next(iter(choice.models), None),
             preset=choice.preset,
             settings=merged(choice.layers),

@@ -53,9 +53,14 @@ def _context(found: Valuation) -> list[str]:
         settings = f" {msgspec.json.encode(scoring.settings).decode()}" if scoring.settings else ""
         start = f" from {scoring.start}" if scoring.start else ""
         until = f" until {scoring.until}" if scoring.until else ""
+        how = {
+            "later-results": f"and scored on {scoring.scored_on:,}{start}{until}",
+            "trusted-set": f"and scored on {scoring.scored_on:,} trusted ones",
+            "cross-validation": "and scored by cross-validation, so that none judges itself",
+        }
         lines.append(
             f"A value is the loss saved a match by {scoring.model}{settings:.200}, trained on "
-            f"{scoring.trained_on:,} results and scored on {scoring.scored_on:,}{start}{until}."
+            f"{scoring.trained_on:,} results {how[scoring.scheme]}."
         )
     if found.offset is not None:
         lines.append(f'Pool "{found.pool}" at offset {found.offset}.')

@@ -18,7 +18,7 @@ MAX_TIME_LIMIT_S = 3600.0
 MAX_WORTH = 1e100
 
 Method = Literal["shapley", "banzhaf", "beta", "loo", "least-core"]
-Grouping = Literal["source", "competition", "season", "team", "match"]
+Scheme = Literal["later-results", "cross-validation", "trusted-set"]
 Amount = Annotated[float, Meta(ge=0, le=MAX_WORTH)]
 Shape = Annotated[float, Meta(ge=0.01, le=1000)]
 _METHODS = {
@@ -49,7 +49,13 @@ class ValuationRequest(
 
     request_id: Name
     game: GameSpec | None = None
-    by: Grouping | None = None
+    by: Annotated[
+        Name | None,
+        Meta(description="source, competition, season, team, match, or a label of your own."),
+    ] = None
+    where: Annotated[
+        dict[Name, str | list[str]], Meta(description="Only results with these labels.")
+    ] = {}
     pool: Annotated[Name | None, Meta(description="Needed if the log has several.")] = None
     start: Annotated[
         Time | None, Meta(description="Train before it, score from it. Default: the last fifth.")
@@ -99,16 +105,17 @@ class Core(Struct, frozen=True, kw_only=True):
 class Scoring(Struct, frozen=True, kw_only=True):
     """How match data was valued. `settings` has what differs from the model's defaults.
 
-    `from` is null if the results have no dates.
+    `from` is null unless the model was scored on later results, and those have dates.
     """
 
-    by: Grouping
+    by: str
     model: str
     settings: dict[str, Any]
     start: str | None = field(name="from")
     until: str | None
     trained_on: int
     scored_on: int
+    scheme: Scheme = "later-results"
 
 
 class Valuation(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="valuation"):

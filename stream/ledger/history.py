@@ -91,7 +91,7 @@ class History:
         for name, wanted in conditions.items():
             codes, texts = self.label(name)
             known = {texts[code]: code for code in np.flatnonzero(np.bincount(codes)).tolist()}
-            chosen = [clean_name(str(text)) for text in np.atleast_1d(np.array(wanted, object))]
+            chosen = texts_in(wanted)
             for text in chosen:
                 if text not in known:
                     raise UnknownNameError(f"result whose {name} is", text, filter(None, known))
@@ -138,6 +138,11 @@ class History:
     @cached_property
     def _team_numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.teams)}
+
+
+def texts_in(wanted: str | int | Sequence[str | int]) -> list[str]:
+    """What one of some `Conditions` allows."""
+    return [clean_name(str(text)) for text in np.atleast_1d(np.array(wanted, object))]
 
 
 def _among(read: Callable[[Array], Any], chosen: Array, indices: Array) -> Any:

@@ -10,9 +10,10 @@ from typing import Any, TypeAlias, get_args
 import msgspec
 import numpy as np
 
-from stream.errors import RatingsError, UnknownNameError
+from stream.errors import RatingsError, UnknownNameError, option
 from stream.events.times import format_time
-from stream.events.valuations import GameSpec, Grouping, Method, Valuation, ValuationRequest
+from stream.events.valuations import GameSpec, Method, Valuation, ValuationRequest
+from stream.ledger.history import Conditions, texts_in
 from stream.library.dates import When, window
 from stream.library.plots import plot_format
 from stream.library.sources import Results, load, only_one
@@ -32,7 +33,9 @@ def value(
     *,
     game: GameSource | None = None,
     players: Iterable[Any] | None = None,
-    by: Grouping | None = None,
+    by: str | None = None,
+    where: Conditions | None = None,
+    score_on: Results = None,
     start: When | None = None,
     until: When | None = None,
     pool: str | None = None,
@@ -54,12 +57,13 @@ def value(
     plot: str | Path | None = None,
     **reading: Any,
 ) -> Valuation:
-    """Value a `game`, or `results` grouped `by` source, competition, season, team or match.
+    """Value a `game`, or `results` grouped `by` team, match, or any label, such as source.
 
     A game is a JSON file, its content as a dict, or a function from a frozenset of `players` to
     its worth. A group of results is worth the loss that it saves a model which learns from those
-    before `start` and is scored on those from `start` to `until`. If `results` is an open Kafka
-    log, its valuation worker answers.
+    before `start` and is scored on those from `start` to `until`, or else on those in `score_on`.
+    Votes are scored by cross-validation. If `results` is an open Kafka log, its valuation worker
+    answers, unless there is a `score_on`.
     """
     if plot is not None:
         plot_format(plot)
@@ -71,6 +75,7 @@ def value(
             "request_id": uuid.uuid4().hex,
             "game": None if game is None or callable(game) else _read_game(game),
             "by": by,
+            "where": {label: texts_in(wanted) for label, wanted in (where or {}).items()},
             "from": None if start is None else format_time(first),
             "until": None if until is None else format_time(last),
             "pool": pool,
@@ -91,10 +96,15 @@ def value(
     )
     if threads is not None and threads < 1:
         raise RatingsError("threads must be at least 1.")
+    if score_on is not None and (by is None or start is not None):
+        raise RatingsError(
+            f"{option('score_on')} judges results that are grouped with {option('by')}, "
+            f"and takes the place of {option('start')}."
+        )
     if callable(game):
         found = answer_in_time(request, function_game(_listed(players), game), progress)
     else:
-        found = _answer(request, results, reading, progress, threads)
+        found = _answer(request, results, score_on, reading, progress, threads)
     if plot is not None:
         plot_values(found, plot)
     return found
@@ -114,20 +124,22 @@ def _listed(players: Any) -> list[Any]:
 def _answer(
     request: ValuationRequest,
     results: Results,
+    score_on: Results,
     reading: dict[str, Any],
     progress: Progress | None,
     threads: int | None,
 ) -> Valuation:
-
     check_request(request)
-    if isinstance(results, Log) and hasattr(results, "cluster"):  # Kafka, which is slow to import.
+    is_kafka = isinstance(results, Log) and hasattr(results, "cluster")  # It is slow to import.
+    if is_kafka and score_on is None:
         from stream.log.kafka.valuation_client import ask_worker
 
-        return ask_worker(results, request, progress)  # type: ignore[arg-type]
+        return ask_worker(results, request, progress)
     if request.game is not None or results is None:
         return answer_in_time(request, None, progress, threads)
     history = only_one(load(results, pool=request.pool, **reading))
-    return answer_in_time(request, history, progress, threads)
+    trusted = None if score_on is None else only_one(load(score_on, **reading))
+    return answer_in_time(request, history, progress, threads, trusted)
 
 
 def _checked(fields: dict[str, Any]) -> ValuationRequest:
@@ -136,9 +148,8 @@ def _checked(fields: dict[str, Any]) -> ValuationRequest:
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$.")
         name = place.rstrip("`")
-        choices = {"by": get_args(Grouping), "method": get_args(Method)}.get(name)
-        if choices:
-            raise UnknownNameError(name, str(fields[name]), choices) from None
+        if name == "method":
+            raise UnknownNameError(name, str(fields[name]), get_args(Method)) from None
         raise RatingsError(f"{name} cannot be {fields.get(name)!r:.60}: {problem}.") from None
 
 

@@ -23,6 +23,7 @@ def answer(
     request: ValuationRequest,
     subject: History | Game | None = None,
     *,
+    trusted: History | None = None,
     progress: Callable[[float], None] | None = None,
     stop: Callable[[], bool] | None = None,
     used: Callable[[], float] | None = None,
@@ -30,6 +31,7 @@ def answer(
 ) -> Valuation:
     """`subject` is the pool's history, if the request has `by`, or a game made in Python.
 
+    `trusted` has the results to score on, in place of some of the pool's own.
     See `Watch` for the callbacks. Raises RatingsError for a request that cannot be answered.
     """
     check_request(request, has_game=isinstance(subject, Game))
@@ -41,7 +43,7 @@ def answer(
         elif subject is None or request.by is None:
             raise RatingsError("There are no results to value.")
         else:
-            valued = value_results(request, request.by, subject, watch)
+            valued = value_results(request, request.by, subject, trusted, watch)
         watch.report(1.0)
     return _written_out(request, valued, subject if isinstance(subject, History) else None)
 
@@ -54,10 +56,10 @@ def check_request(request: ValuationRequest, *, has_game: bool = False) -> None:
             f"Give either a game, with {option('game')}, or what to group results by, such as "
             f"{option('by', 'source')}."
         )
-    if has_game and (request.top or request.start or request.until):
+    if has_game and (request.top or request.start or request.until or request.where):
         raise RatingsError(
-            f"{option('top')}, {option('start')} and {option('until')} apply to results, "
-            "not to a game."
+            f"{option('top')}, {option('start')}, {option('until')} and {option('where')} "
+            "apply to results, not to a game."
         )
     if request.exact and request.samples:
         raise RatingsError(f"Give {option('exact')} or {option('samples')}, not both.")

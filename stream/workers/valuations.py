@@ -20,6 +20,7 @@ def answer_in_time(
     subject: History | Game | None = None,
     progress: Progress | None = None,
     threads: int | None = None,
+    trusted: History | None = None,
 ) -> Valuation:
     """As `answer`, within the request's time limit. `progress` may raise to abandon the job."""
     limit_s = time_limit_s(request)
@@ -36,6 +37,7 @@ def answer_in_time(
     return answer(
         request,
         subject,
+        trusted=trusted,
         progress=report,
         stop=lambda: used() >= 1.0,
         # With no limit of the user's own, a late answer is better than a rough one.

@@ -12,7 +12,7 @@ from stream.models.settings import ModelSelection
 from stream.valuation.data.groups import group
 from stream.valuation.data.losses import new_scratch
 from stream.valuation.data.replays import losses_in_lanes, losses_one_by_one, switched_off
-from stream.valuation.data.train_test import new_trial
+from stream.valuation.data.trials import new_trial
 from tests.valuation.samples import by_player, from_feeds, shapley_by_orders
 
 
@@ -76,10 +76,10 @@ def test_lanes_give_the_losses_of_single_replays(model, by, settings):
     history = from_feeds(1_000, 12).choosing(ModelSelection((model,), layers=({model: settings},)))
     trial = new_trial(history, model, history.matches[:800], history.matches[800:])
     coalitions = np.random.default_rng(0).random((70, 12)) < np.linspace(0, 1, 70)[:, None]
-    job = trial, group(history, trial.training, by, None).owners, coalitions
+    job = trial, group(history.take(np.arange(800)), by, None).owners, coalitions
     scratch = new_scratch(MODELS[model])
     lanes = losses_in_lanes(*job, scratch, switched_off(trial))
-    assert lanes == pytest.approx(losses_one_by_one(*job, scratch), abs=1e-6)
+    assert lanes == pytest.approx(losses_one_by_one(*job, scratch, None), abs=1e-6)
 
 
 def test_settings_that_need_more_digits_than_a_lane_has_give_the_same_values():
@@ -170,7 +170,7 @@ def test_a_few_matches_are_valued_exactly_under_their_own_ids():
 @pytest.mark.parametrize(
     ("history", "options", "reason"),
     [
-        (from_feeds(50, 2), {"start": "2019-01-01"}, "before --from to train on"),
+        (from_feeds(50, 2), {"start": "2019-01-01"}, "before `start` to train on"),
         (from_feeds(50, 2), {"start": "2021-01-01"}, "run from 2020-01-01 to 2020-02-19"),
         (from_feeds(50, 2), {"start": "soon"}, "not a date"),
         (from_feeds(50, 2), {"by": "competition"}, "has a competition"),

@@ -94,11 +94,14 @@ def votes_of(history: History, settings: BradleyTerrySettings) -> Votes:
     return Votes(teams, rows, weights, np.bincount(row_of), row_of, flipped)
 
 
-def shuffled(votes: Votes, seed: int) -> Array:
-    """The results in a random order that depends on what they say, not on where they lie."""
+def shuffled(votes: Votes, seed: int, *also: Array) -> Array:
+    """The results in a random order that depends on what they say, not on where they lie.
+
+    `also` has more that is said by each.
+    """
     rows, at = votes.rows, votes.row_of
     columns = [*rows.styles.T, votes.weights, rows.scores, rows.edges, rows.pair_of]
-    order = np.lexsort([votes.flipped, *(column[at] for column in columns)])
+    order = np.lexsort([*also, votes.flipped, *(column[at] for column in columns)])
     return np.random.default_rng(seed).permutation(order)
 
 

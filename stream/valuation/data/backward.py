@@ -11,7 +11,7 @@ import numpy as np
 from stream.accel.compiled import Array, Record, inline, kernel
 from stream.models.steps import nth, step
 from stream.valuation.data.losses import Scratch, frozen_loss
-from stream.valuation.data.train_test import Trial
+from stream.valuation.data.trials import Trial
 
 WORTH = -1
 """The aim that is no team's rating."""
@@ -55,10 +55,9 @@ def add_marginals(
     aim: int,
     probes: Array,
     scratch: Scratch,
-    weight: float,
     marginals: Array,
 ) -> None:
-    """Add `weight` times each match's marginal to the coalition of the other kept matches."""
+    """Add each match's marginal to the coalition of the other kept matches."""
     s, training, all_params = trial.settings[0], trial.training, trial.training_params
     pools, teams, count = trial.pool.copy(), trial.teams.copy(), kept.sum()
     earlier_pools, earlier_sides = np.empty(count, pools.dtype), np.empty((count, 2), teams.dtype)
@@ -99,7 +98,7 @@ def add_marginals(
             after[a] = _number(a, sides[0], sides[1], copy)
             change, place = after[a] - _number(a, home, away, pool), _place(a, match, len(teams))
             marginal += change * (slope[place] + half * change * curve[place])
-        marginals[i] += weight * marginal
+        marginals[i] += marginal
         if not kept[i]:
             continue
 
@@ -133,7 +132,7 @@ def _differentiate_worth(
     copies, sides = np.empty(1, pools.dtype), np.empty(2, teams.dtype)
     copy, losses = copies.view(np.float64), np.empty(2)
     for i in range(count):
-        match, params = trial.scored[i], nth(trial.scored_params, i)
+        match, params, share = trial.scored[i], nth(trial.scored_params, i), trial.shares[i]
         home, away = teams[match.home], teams[match.away]
         middle = frozen_loss(s, pools[0], home, away, match, params, scratch)
         for a in moving:
@@ -142,8 +141,8 @@ def _differentiate_worth(
                 _nudge(a, probes[a] * (2 * side - 1), sides[0], sides[1], copy)
                 losses[side] = frozen_loss(s, copies[0], sides[0], sides[1], match, params, scratch)
             place = _place(a, match, len(teams))
-            slope[place] -= (losses[1] - losses[0]) / (2 * probes[a] * count)
-            curve[place] -= (losses[1] + losses[0] - 2 * middle) / (probes[a] ** 2 * count)
+            slope[place] -= share * (losses[1] - losses[0]) / (2 * probes[a])
+            curve[place] -= share * (losses[1] + losses[0] - 2 * middle) / probes[a] ** 2
 
 
 @inline

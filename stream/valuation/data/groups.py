@@ -1,33 +1,22 @@
 """The game whose players are groups of results: a coalition is worth the loss that it saves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.accel.lanes import WIDTH
 from stream.analysis.seasons import named_seasons
-from stream.events.valuations import Grouping
+from stream.columns.annotations import LabelColumn
+from stream.columns.matches import LABELS
+from stream.errors import UnknownNameError
 from stream.ledger.history import History
-from stream.models.contract import Model
-from stream.valuation.data.losses import new_scratch
-from stream.valuation.data.replays import losses_in_lanes, losses_one_by_one, switched_off
-from stream.valuation.data.train_test import Trial
+from stream.models.sides.records import spans_of
 from stream.valuation.deadline import Watch
 from stream.valuation.games.definitions import Game
 
 UNLABELLED, REST = "(none)", "(other)"
-
-_STEP_S, _LANE_STEP_S = 2e-8, 4e-10
-_STEP_S_A_BYTE = 6e-10
-"""A model that keeps more for each team takes longer over it."""
-_STEPS_A_TASK = 2_000_000
-_FEWEST_STEPS_FOR_LANES = 2_000_000
-"""A smaller job is over in moments anyway, and keeps the precision of float64."""
-_LANE_NOISE = 1e-8
-_LANE_TOLERANCE = 1e-5
+UNLABELLED_GROUPINGS = ("team", "match")
 
 
 @dataclass(frozen=True)
@@ -38,31 +27,64 @@ class Groups:
     names: list[str]
     sizes: Array
     owners: Array
-    """The two groups that each match needs. They differ only when groups are teams."""
+    """The two holders that each result needs. They differ only when groups are teams."""
+    holders: Callable[[Array], Array] = np.ascontiguousarray
+    """Which holders some coalitions have. A holder is a group, unless results need more than
+    two groups, or are in several."""
 
 
-def group(history: History, training: Array, by: Grouping, top: int | None) -> Groups:
-    if by == "match":
-        keys, names = np.arange(len(training))[:, None], history.match_ids(np.arange(len(training)))
+@dataclass(frozen=True)
+class Losses:
+    """A model's loss on the scored results, once it has learned from what some holders have."""
+
+    of: Callable[[Array], Array]
+    cost_s: float
+    task: int
+    """How many coalitions a thread takes at once."""
+    noise: float = 0.0
+
+
+def labels_for(history: History, by: str) -> LabelColumn | None:
+    """None for teams and single matches."""
+    if by in UNLABELLED_GROUPINGS:
+        return None
+    if by not in (choices := [*LABELS, *history.own_labels]):
+        raise UnknownNameError("label to value by called", by, [*choices, *UNLABELLED_GROUPINGS])
+    if by != "season" or history.matches["season"].any():
+        return history.label(by)
+    seasons = named_seasons(history.matches, history.labels)
+    codes, names = np.zeros(len(history.matches), int), ["", *dict(seasons)]
+    for name, indices in seasons:
+        codes[indices] = names.index(name)
+    return LabelColumn(codes, names)
+
+
+def group(history: History, by: str, top: int | None) -> Groups:
+    """Of all the history's results."""
+    matches = history.matches
+    if by == "team" and matches["lineup"].any():
+        return _players_of_sides(history, top)
+    if labels := labels_for(history, by):
+        keys, names = labels.codes[:, None], [UNLABELLED, *labels.texts[1:]]
     elif by == "team":
-        keys, names = np.column_stack([training["home"], training["away"]]), history.teams
-    elif by == "season" and not training["season"].any():
-        seasons = named_seasons(training, history.labels)
-        keys, names = np.zeros((len(training), 1), int), list(dict(seasons))
-        for name, indices in seasons:
-            keys[indices] = names.index(name)
+        keys, names = np.column_stack([matches["home"], matches["away"]]), history.teams
     else:
-        keys, names = training[by][:, None], [UNLABELLED, *history.labels[1:]]
-    counts = np.bincount(keys.ravel())
+        keys, names = np.arange(len(matches))[:, None], history.match_ids(np.arange(len(matches)))
+    chosen, numbers = largest(np.bincount(keys.ravel()), names, top)
+    owners = np.ascontiguousarray(numbers[keys[:, [0, -1]]], np.uint32)
+    second = owners[owners[:, 0] != owners[:, 1], 1]
+    return Groups(chosen, np.bincount(np.append(owners[:, 0], second)), owners)
+
+
+def largest(counts: Array, names: Sequence[str], top: int | None) -> tuple[list[str], Array]:
+    """The players' names, and the player that each name of `counts` belongs to."""
     ranked = sorted(np.flatnonzero(counts).tolist(), key=lambda key: (-counts[key], names[key]))
     kept = ranked[:top][::-1]
     chosen, numbers = [names[key] for key in kept], np.full(len(counts), len(kept))
     numbers[kept] = np.arange(len(kept))
     if len(kept) < len(ranked):
         chosen.append(name_of_rest(chosen))
-    owners = np.ascontiguousarray(numbers[keys[:, [0, -1]]], np.uint32)
-    second = owners[owners[:, 0] != owners[:, 1], 1]
-    return Groups(chosen, np.bincount(np.append(owners[:, 0], second)), owners)
+    return chosen, numbers
 
 
 def name_of_rest(taken: list[str]) -> str:
@@ -72,31 +94,31 @@ def name_of_rest(taken: list[str]) -> str:
     return name
 
 
-def group_game(model: Model[Any], trial: Trial, groups: Groups) -> Game:
-    players, steps = len(groups.names), len(trial.training) + len(trial.scored)
-    off, ends = switched_off(trial), np.repeat([[False], [True]], players, axis=1)
+def group_game(groups: Groups, losses: Losses) -> Game:
+    def of(coalitions: Array) -> Array:
+        return losses.of(groups.holders(coalitions))
 
-    def one_by_one(coalitions: Array) -> Array:
-        return losses_one_by_one(trial, groups.owners, coalitions, new_scratch(model))
+    def worths(coalitions: Array, watch: Watch) -> Array:
+        tasks = (coalitions[at : at + losses.task] for at in range(0, len(coalitions), losses.task))
+        return np.asarray(untrained - np.concatenate(list(watch.map(of, tasks))))
 
-    def in_lanes(coalitions: Array) -> Array:
-        return losses_in_lanes(trial, groups.owners, coalitions, new_scratch(model), off)
+    untrained = of(np.zeros((1, len(groups.names)), bool))[0]
+    return Game(groups.names, worths, losses.cost_s, losses.noise)
 
-    def game(losses: Callable[[Array], Array], untrained: float, lanes: bool) -> Game:
-        width = WIDTH if lanes else 1
-        size = width * min(max(_STEPS_A_TASK // (steps * (8 if lanes else 1)), 1), 32)
 
-        def worths(coalitions: Array, watch: Watch) -> Array:
-            tasks = (coalitions[start : start + size] for start in range(0, len(coalitions), size))
-            return np.asarray(untrained - np.concatenate(list(watch.map(losses, tasks))))
+def _players_of_sides(history: History, top: int | None) -> Groups:
+    """Each match is a holder, which a coalition has if it has all of the match's players."""
+    matches, count = history.matches, len(history.matches)
+    indices, bounds = spans_of(matches["lineup"], history.lineups)
+    at = np.concatenate([np.repeat(np.arange(count), np.diff(bounds)), *[np.arange(count)] * 2])
+    teams = [history.lineups.participants["team"][indices], matches["home"], matches["away"]]
+    at, teams_at = np.unique([at, np.concatenate(teams)], axis=1)
+    chosen, numbers = largest(np.bincount(teams_at), history.teams, top)
+    at, needed = np.unique([at, numbers[teams_at]], axis=1)
+    starts = np.searchsorted(at, np.arange(count))
 
-        step_s = _LANE_STEP_S if lanes else max(_STEP_S, _STEP_S_A_BYTE * model.team.itemsize)
-        return Game(groups.names, worths, steps * step_s, _LANE_NOISE if lanes else 0.0)
+    def holders(coalitions: Array) -> Array:
+        return np.ascontiguousarray(np.logical_and.reduceat(coalitions[:, needed], starts, axis=1))
 
-    precise = one_by_one(ends)
-    if model.loss and steps << players >= _FEWEST_STEPS_FOR_LANES:
-        rounded = in_lanes(ends)
-        # Settings such as a start of a million and a tiny k need more digits than a lane has.
-        if np.isclose(rounded[0] - rounded[1], precise[0] - precise[1], _LANE_TOLERANCE, 1e-7):
-            return game(in_lanes, rounded[0], lanes=True)
-    return game(one_by_one, precise[0], lanes=False)
+    owners = np.repeat(np.arange(count, dtype=np.uint32)[:, None], 2, axis=1)
+    return Groups(chosen, np.bincount(needed), owners, holders)

@@ -1,26 +1,23 @@
-"""The value of each single match, to the forecasts or to one team's rating. Approximate."""
+"""What each single match adds to a streamed model's forecasts, or to one team's rating."""
 
-from collections.abc import Iterator
-from itertools import count
 from typing import Any
 
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.errors import RatingsError
+from stream.errors import RatingsError, option
 from stream.ledger.history import History
 from stream.models.contract import Model
 from stream.models.registry import model_of
 from stream.valuation.data.backward import FIRST_OF_POOL, WORTH, add_marginals, probes_for
 from stream.valuation.data.losses import new_scratch
-from stream.valuation.data.replays import losses_one_by_one
-from stream.valuation.data.train_test import Trial, new_trial
-from stream.valuation.deadline import Watch
-from stream.valuation.estimates import Estimate, Target, average
-from stream.valuation.methods import LEAVE_ONE_OUT, Semivalue
+from stream.valuation.data.splits import Split
+from stream.valuation.data.streamed import replayed, suits_lanes
+from stream.valuation.data.trials import Trial, new_trial, trial_of
 
-_DRAWS_A_ROUND = 64
-_STEPS_A_TASK = 400_000
+_SMALL_COALITION, _EARLY_MEMBERS = 48, 4
+_REPLAYED_AT_ONCE = 256
+_SCORED_STEPS, _FEWEST_SCORED = 20_000_000, 16
 
 
 def influence(history: History, model: str, team: int) -> Array:
@@ -30,62 +27,75 @@ def influence(history: History, model: str, team: int) -> Array:
     """
     chosen = model_of(history.settings[model])
     if not chosen.learns_only_ratings:
-        raise RatingsError(f"{model} keeps more than one number a team. Try --model elo.")
-    trial = new_trial(history, model, history.matches, history.matches[:0])
-    return _without_each(chosen, trial, team)
-
-
-def match_values(
-    model: Model[Any], trial: Trial, method: Semivalue, target: Target, watch: Watch
-) -> Estimate:
-    owners = np.zeros((len(trial.training), 2), np.uint32)
-    losses = losses_one_by_one(trial, owners, np.array([[False], [True]]), new_scratch(model))
-    total = float(losses[0] - losses[1])
-    notes = [
-        "The values are approximate: they come from a backward pass, and the standard errors "
-        "cover only its sampling."
-    ]
-    if method == LEAVE_ONE_OUT:
-        return Estimate("backward-pass", total, _without_each(model, trial, WORTH), notes=notes)
-    probes = probes_for(trial, new_scratch(model))
-    rounds = _rounds(model, trial, probes, method, target.seed, watch)
-    shares_gap = method.efficient and probes[FIRST_OF_POOL:].any()
-    if shares_gap:
-        rounds = (values + (total - values.sum()) / len(values) for values in rounds)
-        notes.append(
-            f"{model.name} also learns numbers for the whole pool, whose first steps are too "
-            "large for that pass to follow. What it misses of the total is shared evenly."
+        raise RatingsError(
+            f"{model} keeps more than one number a team. Try {option('model', 'elo')}."
         )
-    found = average(rounds, target, watch, round_size=_DRAWS_A_ROUND)
-    if method.efficient and not shares_gap:
-        notes.append(f"They add up to {found.values.sum():.6g}; the whole is worth {total:.6g}.")
-    return Estimate(
-        "backward-pass", total, found.values, found.stderr, found.samples, notes=notes + found.notes
-    )
+    trial = new_trial(history, model, history.matches, history.matches[:0])
+    everything = np.ones(len(trial.training), bool)
+    return _Passes(chosen, trial).backward(everything, team)
 
 
-def _without_each(model: Model[Any], trial: Trial, aim: int) -> Array:
-    scratch, marginals = new_scratch(model), np.zeros(len(trial.training))
-    everything = np.ones(len(marginals), bool)
-    add_marginals(trial, everything, aim, probes_for(trial, scratch), scratch, 1.0, marginals)
-    return marginals
+class BackwardPasses:
+    """Every match's marginal to a coalition, in each fold that learns from it."""
 
+    def __init__(self, split: Split, name: str) -> None:
+        model, self._split = model_of(split.history.settings[name]), split
+        self._passes = [_Passes(model, trial_of(split, fold, name)) for fold in split.folds]
+        first = self._passes[0]
+        self._lanes = first.learns_for_pool and suits_lanes(model, first.trial)
 
-def _rounds(
-    model: Model[Any], trial: Trial, probes: Array, method: Semivalue, seed: int, watch: Watch
-) -> Iterator[Array]:
-    matches, power = len(trial.training), 3 if method.fixed is None else 1
-    tasks = min(max(matches * _DRAWS_A_ROUND // _STEPS_A_TASK, 4), _DRAWS_A_ROUND)
+    def total(self) -> float:
+        return sum(passes.total() for passes in self._passes)
 
-    def draw(key: tuple[int, int]) -> Array:
-        random, scratch = np.random.default_rng([seed, *key]), new_scratch(model)
-        marginals = np.zeros(matches)
-        for stratum in range(key[1], _DRAWS_A_ROUND, tasks):
-            # A match adds most to a small coalition, so small chances are drawn most often.
-            low, high = (np.array([stratum, stratum + 1]) / _DRAWS_A_ROUND) ** power
-            kept = random.random(matches) < method.quantile(random.uniform(low, high, 1))
-            add_marginals(trial, kept, WORTH, probes, scratch, high - low, marginals)
+    def marginals(self, kept: Array, random: np.random.Generator) -> Array:
+        marginals = np.zeros(len(kept))
+        for fold, passes in zip(self._split.folds, self._passes, strict=True):
+            marginals[fold.training] += passes.marginals(kept[fold.training], random, self._lanes)
         return marginals
 
-    for number in count():
-        yield sum(watch.map(draw, ((number, task) for task in range(tasks))), np.zeros(matches))
+
+class _Passes:
+    def __init__(self, model: Model[Any], trial: Trial) -> None:
+        self._model, self.trial = model, trial
+        self._probes = probes_for(trial, new_scratch(model))
+        self.learns_for_pool = bool(self._probes[FIRST_OF_POOL:].any())
+
+    def total(self) -> float:
+        owners = np.zeros((len(self.trial.training), 2), np.uint32)
+        losses = replayed(self._model, self.trial, owners, np.array([[False], [True]]))
+        return float(losses[0] - losses[1])
+
+    def backward(self, kept: Array, aim: int = WORTH) -> Array:
+        marginals = np.zeros(len(kept))
+        add_marginals(self.trial, kept, aim, self._probes, new_scratch(self._model), marginals)
+        return marginals
+
+    def marginals(self, kept: Array, random: np.random.Generator, lanes: bool) -> Array:
+        """A pool's own numbers, such as its scoring level, leap in its first few matches, and no
+        derivative can follow that. So those matches' marginals are replayed instead."""
+        if not self.learns_for_pool:
+            return self.backward(kept)
+        members = np.flatnonzero(kept)
+        is_small = len(members) < _SMALL_COALITION
+        marginals = np.zeros(len(kept)) if is_small else self.backward(kept)
+        early = len(kept) if is_small else members[_EARLY_MEMBERS]
+        # Each draw scores on its own sample, so the standard errors take that in.
+        scored = np.arange(len(self.trial.scored))
+        if (room := max(_SCORED_STEPS // early, _FEWEST_SCORED)) < len(scored):
+            scored = random.choice(scored, room, replace=False)
+        for start in range(0, early, _REPLAYED_AT_ONCE):
+            tried = np.arange(start, min(start + _REPLAYED_AT_ONCE, early))
+            marginals[tried] = self._replayed(kept, members, tried, scored, lanes and is_small)
+        return marginals
+
+    def _replayed(
+        self, kept: Array, members: Array, tried: Array, scored: Array, lanes: bool
+    ) -> Array:
+        """Each tried match is a holder of its own, and holder 0 has the other members."""
+        training = np.union1d(members, tried)
+        own = np.where(np.isin(training, tried), training - tried[0] + 1, 0).astype(np.uint32)
+        holders = np.append(True, kept[tried]) ^ np.eye(len(tried) + 1, dtype=bool)
+        holders[0, 0] = True
+        trial = self.trial.part(training, scored)
+        losses = replayed(self._model, trial, np.column_stack([own, own]), holders, lanes)
+        return np.asarray((losses[0] - losses[1:]) * np.where(kept[tried], -1, 1))

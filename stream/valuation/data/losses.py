@@ -12,9 +12,11 @@ from numba.extending import overload
 
 from stream.accel.compiled import OPTIONS, Array, Record, inline
 from stream.columns.matches import blank_matches
+from stream.columns.participants import Lineups
 from stream.models.contract import MODEL_OF_TYPE, Model
 from stream.models.maths import count_loss
-from stream.models.steps import forecast_pair, log_loss
+from stream.models.sides.records import PLAYER_OUTPUT
+from stream.models.steps import forecast_any, forecast_pair, log_loss
 
 Scratch: TypeAlias = tuple[Array, Array, Array, Array]
 """Room for a pool, two teams, a match and a forecast. Each thread needs its own."""
@@ -48,6 +50,24 @@ def _choose_loss(settings, pool, home, away, match, params, scratch):  # type: i
     return lambda settings, pool, home, away, match, params, scratch: score(
         _forecast(settings, pool, home, away, match, params, scratch), match
     )
+
+
+@inline
+def sides_loss(
+    settings: Record,
+    pool: Record,
+    teams: Array,
+    match: Record,
+    params: Record,
+    lineups: Lineups,
+    scratch: Scratch,
+) -> float:
+    """The mean log-loss over the match's pairs of sides."""
+    pools, sides, fixtures, forecasts = scratch
+    first, spares = np.empty(1, PLAYER_OUTPUT), (pools, sides, fixtures)
+    forecast_any(settings, pool, teams, match, params, lineups, spares, forecasts[0], first, 0)
+    loss: float = first[0].pair_loss
+    return loss
 
 
 @inline

@@ -2,23 +2,30 @@
 
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.columns.matches import MISSING
-from stream.errors import RatingsError
+from stream.analysis.arena.votes import between_two_teams
+from stream.columns.matches import LABELS, MISSING
+from stream.errors import RatingsError, option
 from stream.events.times import UNDATED_DAY, format_time, parse_times
-from stream.events.valuations import Grouping, Scoring, ValuationRequest
+from stream.events.valuations import Scoring, ValuationRequest
 from stream.ledger.history import History
+from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.registry import model_of
 from stream.models.settings import ModelSelection, as_layer
-from stream.valuation.data.groups import REST, group, group_game, name_of_rest
-from stream.valuation.data.influence import match_values
-from stream.valuation.data.train_test import new_trial, split
+from stream.valuation.data.fitted import Refits, with_fitting_prior
+from stream.valuation.data.groups import Groups, group, group_game, labels_for, name_of_rest
+from stream.valuation.data.influence import BackwardPasses
+from stream.valuation.data.single_matches import describe, largest_matches, match_values
+from stream.valuation.data.splits import Split, by_time, cross_validated, on_trusted
+from stream.valuation.data.streamed import streamed_losses
 from stream.valuation.deadline import Watch
 from stream.valuation.estimates import Estimate
 from stream.valuation.games.definitions import MAX_PLAYERS
-from stream.valuation.plan import method_of, solve, target_of
+from stream.valuation.methods import LEAVE_ONE_OUT
+from stream.valuation.plan import DEFAULT_MATCH_PRECISION, method_of, solve, target_of
 
 MOST_MATCHES_AS_GROUPS = 500
 MAX_SINGLE_MATCHES = 2_000_000
@@ -34,63 +41,135 @@ class Valued:
 
 
 def value_results(
-    request: ValuationRequest, by: Grouping, history: History, watch: Watch
+    request: ValuationRequest, by: str, history: History, trusted: History | None, watch: Watch
 ) -> Valued:
-    history, name = _with_model(history, request)
-    model = model_of(history.settings[name])
+    are_votes = history.settings.leading_fit is not None
+    history = _with_model(history.where(request.where), request)
+    name = history.settings.names[0]
     start, until = _time(request.start, "from"), _time(request.until, "until")
-    training, scored = split(history, model, start, until)
-    trial = new_trial(history, name, training, scored)
-    first_scored = history.matches["played_at"][len(training)]
-    is_undated = start is None and format_time(first_scored) == UNDATED_DAY
+    history = _rated_by(name, history if until is None else history.until(until))
+    if len(history.matches) < (1 if trusted else 2):
+        when = "" if until is None else f" before {format_time(until)}"
+        raise RatingsError(
+            f'Pool "{history.pool}" has {len(history.matches)} results{when} that {name} rates. '
+            "A valuation needs at least one to train on and one to score on."
+        )
+
+    if trusted:
+        split = on_trusted(history, _rated_by(name, trusted, history))
+    elif start is None and (are_votes or name == BRADLEY_TERRY or _is_unordered(history, by)):
+        history = between_two_teams(history)
+        split = cross_validated(history, labels_for(history, by), request.seed)
+    else:
+        split = by_time(history, start)
+    split = _scorable(split, name)
+    own = history.take(np.arange(split.valued))
+
+    settings, refits = as_layer(history.settings)[name], None
+    if name == BRADLEY_TERRY and history.settings.fitted:
+        fitted = with_fitting_prior(own, history.settings.fitted)
+        settings, refits = settings | {"l2": fitted.l2}, Refits.of(split, fitted)
+        if not request.precision and not request.samples:  # A refit costs far more than a replay.
+            request = msgspec.structs.replace(request, precision=DEFAULT_MATCH_PRECISION)
+
+    def solved(groups: Groups) -> Estimate:
+        owners, players = groups.owners, len(groups.names)
+        losses = refits.losses(owners) if refits else streamed_losses(split, name, owners, players)
+        return solve(group_game(groups, losses), request, watch)
+
+    method, notes = method_of(request), _notes_on(split, by, start)
+    has_passes = refits or _has_backward_pass(split.history, name)
+    if by != "match":
+        if (labels := labels_for(own, by)) and not labels.codes.any():
+            raise RatingsError(
+                f"No result to train on has a {by}. Name its column, as in "
+                f"{option('columns', {by: 'NAME'})}, or choose another {option('by')}."
+            )
+        groups = group(own, by, request.top)
+        valued = Valued(groups.names, solved(groups), groups.sizes.tolist())
+    elif split.valued > MOST_MATCHES_AS_GROUPS and method and has_passes and not request.exact:
+        _check_match_count(split.valued, MAX_SINGLE_MATCHES, name)
+        passes = refits or BackwardPasses(split, name)
+        found = match_values(passes, split.valued, method, target_of(request), watch)
+        valued = _single_matches(own, np.arange(split.valued), found, request.top)
+    else:
+        most = MAX_SINGLE_MATCHES if method == LEAVE_ONE_OUT else MAX_PLAYERS
+        _check_match_count(split.valued, most, name)
+        groups = group(own, by, None)
+        valued = _single_matches(own, np.argsort(groups.owners[:, 0]), solved(groups), request.top)
+
     scoring = Scoring(
         by=by,
         model=name,
-        settings=as_layer(history.settings)[name],
-        start=None if is_undated else format_time(first_scored if start is None else start),
+        settings=settings,
+        start=_first_scored(split, start),
         until=None if until is None else format_time(until),
-        trained_on=len(training),
-        scored_on=len(scored),
+        trained_on=split.valued,
+        scored_on=split.scored,
+        scheme=split.scheme,
     )
-    notes = []
-    if start is None:
-        since = "" if is_undated else f", from {scoring.start},"
-        notes.append(
-            f"No --from was given, so the last fifth of the results{since} was used for scoring."
-        )
-
-    method = method_of(request)
-    many = by == "match" and len(training) > MOST_MATCHES_AS_GROUPS
-    if many and method and model.learns_only_ratings and not request.exact:
-        _check_match_count(len(training), MAX_SINGLE_MATCHES, name)
-        found = match_values(model, trial, method, target_of(request), watch)
-        valued = _single_matches(history, np.arange(len(training)), found, request.top)
-    elif by == "match":
-        _check_match_count(len(training), MAX_PLAYERS, name)
-        groups = group(history, training, by, None)
-        found = solve(group_game(model, trial, groups), request, watch)
-        valued = _single_matches(history, np.argsort(groups.owners[:, 0]), found, request.top)
-    else:
-        if by != "team" and not training[by].any():
-            if by != "season":
-                raise RatingsError(
-                    f"No result before {scoring.start} has a {by}. Name its column with --column "
-                    f"{by}=NAME, or choose another --by."
-                )
-            notes.append("The results name no season, so seasons were told apart by their dates.")
-        groups = group(history, training, by, request.top)
-        found = solve(group_game(model, trial, groups), request, watch)
-        valued = Valued(groups.names, found, groups.sizes.tolist())
     estimate = replace(valued.estimate, notes=notes + valued.estimate.notes)
     return replace(valued, estimate=estimate, scoring=scoring)
 
 
-def _with_model(history: History, request: ValuationRequest) -> tuple[History, str]:
-    """The model asked for, or else the first that the request's settings name, or the pool's."""
+def _with_model(history: History, request: ValuationRequest) -> History:
+    """Only the model asked for, or else the first that the settings name, or the pool's."""
+    choice = ModelSelection((), request.preset, (request.settings,))
     chosen = request.model or next(iter(request.settings), None)
-    choice = ModelSelection((chosen,) if chosen else (), request.preset, (request.settings,))
-    history = history.choosing(choice)
-    return history, next(iter(history.settings))
+    chosen = chosen or choice.over(history.settings).names[0]
+    return history.choosing(replace(choice, models=(chosen,)), fits=True)
+
+
+def _rated_by(name: str, history: History, settled: History | None = None) -> History:
+    settings = (settled or history).settings
+    rates_sides = name in settings and model_of(settings[name]).rates_sides
+    return history if rates_sides else between_two_teams(history)
+
+
+def _is_unordered(history: History, by: str) -> bool:
+    """Undated rows that each name a voter or the like. A ladder's undated sheets are in order."""
+    times, is_own = history.matches["played_at"], by in history.own_labels and by not in LABELS
+    return is_own and times[0] == times[-1] and not history.matches["lineup"].any()
+
+
+def _scorable(split: Split, name: str) -> Split:
+    settings = split.history.settings
+    if name not in settings or not model_of(settings[name]).scores:
+        return split
+    split = split.scoring_only(split.history.matches["home_score"] != MISSING)
+    if not split.folds:
+        raise RatingsError(
+            f"{name} is scored on goals, and no result to score on has any. "
+            f"Try {option('model', 'elo')}."
+        )
+    return split
+
+
+def _has_backward_pass(history: History, name: str) -> bool:
+    is_simple = model_of(history.settings[name]).learns_only_ratings
+    return is_simple and not history.matches["lineup"].any()
+
+
+def _first_scored(split: Split, start: int | None) -> str | None:
+    if split.scheme != "later-results":
+        return None
+    first = format_time(
+        split.history.matches["played_at"][split.valued] if start is None else start
+    )
+    return None if start is None and first == UNDATED_DAY else first
+
+
+def _notes_on(split: Split, by: str, start: int | None) -> list[str]:
+    notes = []
+    if split.scheme == "later-results" and start is None:
+        since = f", from {first}," if (first := _first_scored(split, None)) else ""
+        notes.append(
+            f"No {option('start')} was given, so the last fifth of the results{since} was used "
+            "for scoring."
+        )
+    if by == "season" and not split.history.matches["season"][: split.valued].any():
+        notes.append("The results name no season, so seasons were told apart by their dates.")
+    return notes
 
 
 def _time(text: str | None, name: str) -> int | None:
@@ -105,33 +184,16 @@ def _check_match_count(count: int, limit: int, model: str) -> None:
         raise RatingsError(
             f"There are {count:,} matches to value, and the limit is {limit:,} with {model} and "
             f"this method. Models with one rating a team, such as elo, allow "
-            f"{MAX_SINGLE_MATCHES:,} unless the answer must be exact. Or value groups of matches."
+            f"{MAX_SINGLE_MATCHES:,} between two teams unless the answer must be exact. "
+            "Or value groups of matches."
         )
 
 
 def _single_matches(history: History, indices: Array, found: Estimate, top: int | None) -> Valued:
-    """With `top`, the matches that matter most either way, and the sum of the others."""
     if top is None or top >= len(indices):
-        return Valued(history.match_ids(indices), found, None, [*_describe(history, indices)])
-    kept, rest = np.split(np.argsort(-np.abs(found.values), kind="stable"), [top])
-    players, stderr = history.match_ids(indices[kept]), found.stderr
-    merged = replace(
-        found,
-        values=np.append(found.values[kept], found.values[rest].sum()),
-        stderr=None if stderr is None else np.append(stderr[kept], np.linalg.norm(stderr[rest])),
-        by_size=None,
-        notes=[*found.notes, f"{REST} sums {len(rest):,} matches; its error is a rough guide."],
-    )
-    descriptions = [*_describe(history, indices[kept]), None]
-    return Valued([*players, name_of_rest(players)], merged, [*[1] * top, len(rest)], descriptions)
-
-
-def _describe(history: History, indices: Array) -> list[str]:
-    teams, matches = history.teams, history.matches[indices]
-    days = np.datetime_as_string(matches["played_at"].astype("datetime64[us]"), "D").tolist()
-    fields = matches[["home", "away", "home_score", "away_score", "outcome"]].tolist()
-    return [
-        ("" if day == UNDATED_DAY else f"{day} ") + f"{teams[home]} "
-        f"{('beat', 'drew with', 'lost to')[outcome] if x == MISSING else f'{x}–{y}'} {teams[away]}"
-        for day, (home, away, x, y, outcome) in zip(days, fields, strict=True)
-    ]
+        return Valued(history.match_ids(indices), found, None, [*describe(history, indices)])
+    kept, merged = largest_matches(found, top)
+    players = history.match_ids(indices[kept])
+    descriptions = [*describe(history, indices[kept]), None]
+    sizes: list[int | None] = [*[1] * top, len(indices) - top]
+    return Valued([*players, name_of_rest(players)], merged, sizes, descriptions)

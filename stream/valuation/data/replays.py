@@ -1,7 +1,7 @@
 """Training on a coalition's results and scoring the frozen model: one at a time, or in lanes.
 
-`owners` has the two players that each training match needs; they differ only when players are
-teams. `coalitions` has a row of booleans for each coalition.
+`owners` has the two holders that each training match needs, as in `Groups`. `coalitions` has a
+row for each coalition, with a boolean for each holder.
 """
 
 import numpy as np
@@ -9,26 +9,32 @@ import numpy as np
 from stream.accel.compiled import Array, inline, kernel
 from stream.accel.lane_records import add_to, record_at, with_zeros
 from stream.accel.lanes import WIDTH
-from stream.models.steps import nth, step
-from stream.valuation.data.losses import Scratch, frozen_loss
-from stream.valuation.data.train_test import Trial
+from stream.columns.participants import Lineups
+from stream.models.steps import learn, nth, step
+from stream.valuation.data.losses import Scratch, frozen_loss, sides_loss
+from stream.valuation.data.trials import Trial
 
 
 @kernel
-def losses_one_by_one(trial: Trial, owners: Array, coalitions: Array, scratch: Scratch) -> Array:
-    settings, _, _, training, training_params, scored, scored_params = trial
+def losses_one_by_one(
+    trial: Trial, owners: Array, coalitions: Array, scratch: Scratch, lineups: Lineups | None
+) -> Array:
+    settings, _, _, training, training_params, scored, scored_params, shares = trial
     s, losses = settings[0], np.zeros(len(coalitions))
     for c in range(len(coalitions)):
         pools, teams, members = trial.pool.copy(), trial.teams.copy(), coalitions[c]
         for i in range(len(training)):
             if members[owners[i, 0]] & members[owners[i, 1]]:
-                match, params = training[i], nth(training_params, i)
-                step(s, pools[0], teams[match.home], teams[match.away], match, params, None)
+                learn(s, pools[0], teams, training[i], nth(training_params, i), lineups)
         for i in range(len(scored)):
             match, params = scored[i], nth(scored_params, i)
-            home, away = teams[match.home], teams[match.away]
-            losses[c] += frozen_loss(s, pools[0], home, away, match, params, scratch)
-    return losses / len(scored)
+            if lineups is not None and match.lineup:
+                loss = sides_loss(s, pools[0], teams, match, params, lineups, scratch)
+            else:
+                home, away = teams[match.home], teams[match.away]
+                loss = frozen_loss(s, pools[0], home, away, match, params, scratch)
+            losses[c] += shares[i] * loss
+    return losses
 
 
 def switched_off(trial: Trial) -> Array:
@@ -43,7 +49,9 @@ def switched_off(trial: Trial) -> Array:
 def losses_in_lanes(
     trial: Trial, owners: Array, coalitions: Array, scratch: Scratch, off: Array
 ) -> Array:
-    settings, cold_pool, cold_teams, training, training_params, scored, scored_params = trial
+    settings, cold_pool, cold_teams, training, training_params, scored, scored_params, shares = (
+        trial
+    )
     s, losses = with_zeros(settings[0], off), np.zeros((-(-len(coalitions) // WIDTH), WIDTH))
     for block in range(len(losses)):
         pools, teams = _in_every_lane(cold_pool), _in_every_lane(cold_teams)
@@ -62,8 +70,9 @@ def losses_in_lanes(
             pool = record_at(pools, 0, cold_pool, masks, 0, 0)
             home = record_at(teams, match.home, cold_teams, masks, 0, 0)
             away = record_at(teams, match.away, cold_teams, masks, 0, 0)
-            add_to(totals, frozen_loss(s, pool, home, away, match, nth(scored_params, i), scratch))
-    return losses.ravel()[: len(coalitions)] / len(scored)
+            loss = frozen_loss(s, pool, home, away, match, nth(scored_params, i), scratch)
+            add_to(totals, shares[i] * loss)
+    return losses.ravel()[: len(coalitions)]
 
 
 @inline
