@@ -38,7 +38,8 @@ def sampled(game: Game, method: Semivalue, target: Target, watch: Watch) -> Esti
 
     # Small rounds bound the memory, and how far past its time limit a job can run.
     room = _LONGEST_ROUND_S / max(game.cost_s, _LONGEST_ROUND_S / _LARGEST_ROUND)
-    pilot_points = _PILOT_POINTS if _PILOT_POINTS * players <= room else _FEWEST_POINTS
+    # A poor pilot misleads every round, so it may be as long as several.
+    pilot_points = _PILOT_POINTS if _FEWEST_POINTS * players <= room else _FEWEST_POINTS
     spread = sampler.pilot(pilot_points)
     wanted = _MOST_POINTS * spread / (spread.max() or 1.0)
     points = 2 ** np.round(np.log2(np.maximum(wanted, _USUAL_POINTS))).astype(int)

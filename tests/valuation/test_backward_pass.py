@@ -40,10 +40,28 @@ def test_the_backward_pass_agrees_with_replaying_coalitions(method, monkeypatch)
     assert error([by_player(found)[match] for match in replayed], list(replayed.values())) < 0.06
 
 
+def test_with_poisson_it_agrees_with_replays_as_closely_as_the_errors_say(monkeypatch):
+    history = from_feeds(150, 1)
+    replayed = stream.value(history, by="match", model="poisson", samples=800_000)
+    monkeypatch.setattr(match_data, "MOST_MATCHES_AS_GROUPS", 0)
+    found = stream.value(history, by="match", model="poisson")
+    ours, theirs = (a.to_frame().sort("player") for a in (found, replayed))
+    assert np.corrcoef(ours["value"], theirs["value"])[0, 1] > 0.98
+    reach = 1.96 * np.hypot(ours["stderr"], theirs["stderr"])
+    assert ((ours["value"] - theirs["value"]).abs() <= reach).mean() > 0.9
+
+
+@pytest.mark.parametrize("samples", [1, 7, 500])
+def test_it_keeps_a_budget_of_draws(samples):
+    found = stream.value(from_feeds(1_000, 1), by="match", samples=samples)
+    assert 0.8 * samples <= found.samples <= samples
+    assert ("rough" in found.notes[-1]) == (samples == 1)
+
+
 @pytest.mark.parametrize("model", ["elo", "poisson"])
 def test_the_values_of_all_matches_add_up_to_the_whole(model):
     history = from_feeds(2_000, 1, teams=60)
-    found = stream.value(history, by="match", model=model, samples=1_024)
+    found = stream.value(history, by="match", model=model, samples=320)
     assert len(found.values) == 1_600 and "approximate" in found.notes[1]
     assert sum(by_player(found).values()) == pytest.approx(found.total, rel=0.02)
 

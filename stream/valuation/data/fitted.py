@@ -9,7 +9,6 @@ from stream.accel.compiled import Array, kernel
 from stream.analysis.arena.fit import Fit, fit
 from stream.analysis.arena.solver import logits_of, moment_matrix, solve
 from stream.analysis.arena.votes import Rows
-from stream.ledger.history import History
 from stream.models.bradley_terry import BradleyTerrySettings
 from stream.models.maths import softplus
 from stream.valuation.data.groups import Losses
@@ -18,19 +17,6 @@ from stream.valuation.data.splits import Split
 _TOLERANCE, _NOISE = 2e-3, 1e-7
 _RESULT_S, _ROW_S, _TASK = 2e-9, 5e-8, 32
 _FIRMEST_PRIOR = 10.0
-
-
-def with_fitting_prior(history: History, settings: BradleyTerrySettings) -> BradleyTerrySettings:
-    """The default penalty gives way to one that suits the spread of the teams' strengths.
-
-    A small coalition overfits under a weak one. Honest votes would then seem harmful, and random
-    ones, which pull every rating to the mean, would seem useful.
-    """
-    if settings.l2 != BradleyTerrySettings().l2:
-        return settings
-    rough = fit(history, msgspec.structs.replace(settings, l2=1.0))
-    variance = max(float(rough.x[: len(rough.votes.teams)].var()), 1.0 / _FIRMEST_PRIOR)
-    return msgspec.structs.replace(settings, l2=float(f"{1.0 / variance:.2g}"))
 
 
 @dataclass(frozen=True)
@@ -50,6 +36,8 @@ class Refits:
         for number, fold in enumerate(split.folds):
             fold_of[np.setdiff1d(np.arange(split.valued), fold.training)] = number
         shares = [np.bincount(row_of[fold.scored], fold.shares, rows) for fold in split.folds]
+        if settings.l2 == BradleyTerrySettings().l2:
+            whole = _with_fitting_prior(whole, np.sum(shares, axis=0) * split.scored)
         return cls(whole, split.valued, fold_of, np.array(shares))
 
     def losses(self, owners: Array) -> Losses:
@@ -91,6 +79,20 @@ class Refits:
                 by_row.append(size * (gains - sign * 0.5 * size * bends))
             marginals += learns * np.where(kept, by_row[1][row_of], by_row[0][row_of])
         return marginals
+
+
+def _with_fitting_prior(whole: Fit, judged: Array) -> Fit:
+    """With a penalty that suits how far apart the judges put the teams.
+
+    A small coalition overfits under a weak one. Honest votes would then seem harmful, and random
+    ones, which pull every rating to the mean, would seem useful.
+    """
+
+    def under(l2: float) -> Fit:
+        return replace(whole, settings=msgspec.structs.replace(whole.settings, l2=l2))
+
+    strengths = under(1.0).refitted(judged).x[: len(whole.votes.teams)]
+    return under(float(f"{1.0 / max(strengths.var(), 1.0 / _FIRMEST_PRIOR):.2g}"))
 
 
 def _summed_slopes(rows: Rows, amounts: Array, size: int) -> Array:

@@ -15,11 +15,12 @@ from stream.ledger.history import History
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.registry import model_of
 from stream.models.settings import ModelSelection, as_layer
-from stream.valuation.data.fitted import Refits, with_fitting_prior
+from stream.valuation.data.cross_validation import cross_validated
+from stream.valuation.data.fitted import Refits
 from stream.valuation.data.groups import Groups, group, group_game, labels_for, name_of_rest
 from stream.valuation.data.influence import BackwardPasses
 from stream.valuation.data.single_matches import describe, largest_matches, match_values
-from stream.valuation.data.splits import Split, by_time, cross_validated, on_trusted
+from stream.valuation.data.splits import Split, by_time, on_trusted
 from stream.valuation.data.streamed import streamed_losses
 from stream.valuation.deadline import Watch
 from stream.valuation.estimates import Estimate
@@ -66,9 +67,9 @@ def value_results(
     own = history.take(np.arange(split.valued))
 
     settings, refits = as_layer(history.settings)[name], None
-    if name == BRADLEY_TERRY and history.settings.fitted:
-        fitted = with_fitting_prior(own, history.settings.fitted)
-        settings, refits = settings | {"l2": fitted.l2}, Refits.of(split, fitted)
+    if history.settings.fitted:
+        refits = Refits.of(split, history.settings.fitted)
+        settings |= {"l2": refits.whole.settings.l2}
         if not request.precision and not request.samples:  # A refit costs far more than a replay.
             request = msgspec.structs.replace(request, precision=DEFAULT_MATCH_PRECISION)
 
@@ -160,7 +161,7 @@ def _first_scored(split: Split, start: int | None) -> str | None:
 
 
 def _notes_on(split: Split, by: str, start: int | None) -> list[str]:
-    notes = []
+    notes = list(split.notes)
     if split.scheme == "later-results" and start is None:
         since = f", from {first}," if (first := _first_scored(split, None)) else ""
         notes.append(

@@ -6,16 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.analysis.arena.votes import shuffled, votes_of
-from stream.columns.annotations import LabelColumn
 from stream.errors import RatingsError, option
 from stream.events.times import format_time
 from stream.events.valuations import Scheme
 from stream.ledger.history import History
-from stream.models.bradley_terry import BradleyTerrySettings
 from stream.valuation.data.appending import appended
 
-FOLDS = 5
 TRAINING_SHARE = 0.8
 _SMALLEST_TRAINING_SHARE = 0.6
 
@@ -36,6 +32,7 @@ class Split:
     valued: int
     """The history's first so many results belong to players. Any others only judge."""
     folds: list[Fold]
+    notes: tuple[str, ...] = ()
 
     @property
     def scored(self) -> int:
@@ -69,32 +66,6 @@ def on_trusted(history: History, trusted: History) -> Split:
     if not {history.aliases.get(team, team) for team in trusted.teams} & set(history.teams):
         raise RatingsError(f"No team in {option('score_on')} is in the results being valued.")
     return _cut_at("trusted-set", appended(history, trusted), len(history.matches))
-
-
-def cross_validated(history: History, groups: LabelColumn | None, seed: int) -> Split:
-    """Each fold is judged by a model that has seen none of it. A group lies within one fold.
-
-    No group has more say as a judge than the median one, however many results it has.
-    """
-    if groups is None:
-        order = shuffled(votes_of(history, BradleyTerrySettings()), seed)
-        fold_of, says = np.argsort(order) % FOLDS, np.ones(len(order))
-    else:
-        by_name = np.argsort(np.argsort(np.array(groups.texts, object)))[groups.codes]
-        _, codes, sizes = np.unique(by_name, return_inverse=True, return_counts=True)
-        order = shuffled(votes_of(history, BradleyTerrySettings()), seed, codes)
-        # Dealt out by size, so that the folds are alike.
-        fold_of = (np.argsort(np.argsort(-sizes, kind="stable")) % FOLDS)[codes]
-        says = np.minimum(np.median(sizes) / sizes, 1.0)[codes]
-    held = [fold_of[order] == fold for fold in range(fold_of.max() + 1)]
-    if len(held) < 2:
-        raise RatingsError(
-            "All the results are in one group, so no other can judge it. "
-            f"Give {option('score_on')}, or choose another {option('by')}."
-        )
-    total = says[order].sum()
-    folds = [Fold(order[~inside], order[inside], says[order[inside]] / total) for inside in held]
-    return Split("cross-validation", history, len(order), folds)
 
 
 def _cut_at(scheme: Scheme, history: History, cut: int) -> Split:
