@@ -19,7 +19,18 @@ if TYPE_CHECKING:
 
 
 MAX_FULL_FORECASTS = 100_000
-_GRID_SIDE = 6
+_GRID_SIDE, _MOST_NOTES = 6, 5
+_IN_PLAY = (
+    "home",
+    "away",
+    "minute",
+    "home_score",
+    "away_score",
+    "model",
+    "p_home",
+    "p_draw",
+    "p_away",
+)
 
 
 def register(app: typer.Typer) -> None:
@@ -37,6 +48,24 @@ def predict(
         str | None, typer.Option(envvar="RATINGS_ON", metavar="DATE", help="The day of the match.")
     ] = None,
     competition: options.Competition = None,
+    minute: Annotated[
+        float | None, typer.Option(envvar="RATINGS_MINUTE", help="The minutes played so far.")
+    ] = None,
+    score: Annotated[
+        str | None, typer.Option(envvar="RATINGS_SCORE", metavar="2-0", help="The score so far.")
+    ] = None,
+    match_minutes: Annotated[
+        float | None,
+        typer.Option(envvar="RATINGS_MATCH_MINUTES", help="A match's length: the pool's, or 90."),
+    ] = None,
+    newcomer: Annotated[
+        list[str] | None,
+        typer.Option(
+            envvar="RATINGS_NEWCOMER",
+            metavar="TEAM",
+            help="A team with no results yet. Repeatable.",
+        ),
+    ] = None,
     fixtures: Annotated[
         str | None,
         typer.Option(envvar="RATINGS_FIXTURES", metavar="FILE", help="Matches to forecast."),
@@ -44,16 +73,17 @@ def predict(
     as_of: options.AsOf = None,
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
-    """Forecast one match, a file of fixtures, or else the pool's own fixtures."""
+    """Forecast one match, before it or in play; a file of fixtures; or else the pool's own."""
     from dataclasses import replace
 
-    from stream.analysis.forecast.predict import fixture_between, predict_each, states_of
+    from stream.analysis.forecast import predict as analysis
+    from stream.analysis.forecast.fixtures import fixture_between, with_newcomers
     from stream.library.dates import time_of
-    from stream.library.predict import with_fixtures
+    from stream.library.predict import lasting, with_fixtures
     from stream.library.replay import history_as_of
 
     is_one = home is not None and away is not None
-    if not is_one and (home, away, on, competition) != (None,) * 4:
+    if not is_one and (home, away, on, competition, minute, score) != (None,) * 6:
         raise RatingsError("To forecast one match, give both --home and --away.")
     if is_one and fixtures:
         raise RatingsError("Give --home and --away, or --fixtures, not both.")
@@ -61,16 +91,31 @@ def predict(
     history = history_as_of(source.history(), source.choice(), as_of)
 
     if home is not None and away is not None:
-        match = fixture_between(history, home, away, neutral, played_at, competition)
+        history = with_newcomers(lasting(history, match_minutes), (), newcomer or ())
+        if output is Format.CSV and (minute, score) == (None, None):
+            match = fixture_between(history, home, away, neutral, played_at, competition)
+            history = replace(history, fixtures=match, fixture_ids=[""], fixture_odds=None)
+            _print_frame(history, output)
+            return
+        prediction = analysis.predict(
+            analysis.states_of(history),
+            history,
+            home,
+            away,
+            neutral=neutral,
+            played_at=played_at,
+            competition=competition,
+            minute=minute,
+            score=score,
+        )
         if output is Format.CSV:
-            _print_frame(replace(history, fixtures=match, fixture_ids=[""]), output)
+            print_rows([{field: getattr(prediction, field) for field in _IN_PLAY}], output)
         else:
-            (prediction,) = predict_each(states_of(history), history, match, [None])
             (print_json if output is Format.JSON else _print_match)(prediction)
         return
 
     with source.reading() as reading:
-        history = with_fixtures(history, fixtures, neutral=neutral, **reading)
+        history = with_fixtures(history, fixtures, newcomer or (), neutral=neutral, **reading)
     if not len(history.fixtures):
         raise RatingsError(
             f'Pool "{history.pool}" has no fixtures. Give --home and --away, or --fixtures FILE.'
@@ -92,12 +137,16 @@ def _print_json_list(history: "History") -> None:
     states, out = states_of(history), sys.stdout.buffer
     for first in range(0, len(history.fixtures), 100):
         span = slice(first, first + 100)
-        some = predict_each(states, history, history.fixtures[span], history.fixture_ids[span])
+        odds = None if history.fixture_odds is None else history.fixture_odds[span]
+        some = predict_each(
+            states, history, history.fixtures[span], history.fixture_ids[span], odds
+        )
         out.write((b"," if first else b"[") + msgspec.json.encode(some)[1:-1])
     out.write(b"]\n")
 
 
 def _print_frame(history: "History", output: Format) -> None:
+    from stream.analysis.forecast.predict import newcomer_note, unlinked_note
     from stream.files.writing import with_times_as_text, write_csv
     from stream.library.predict import forecasts_frame
 
@@ -105,44 +154,50 @@ def _print_frame(history: "History", output: Format) -> None:
     if output is Format.CSV:
         write_csv(frame, sys.stdout.buffer)
         return
+    notes: dict[str, None] = {}
     is_dated, rows = frame["played_at"].n_unique() > 1, []
     for match in frame.iter_rows(named=True):
         row = {"date": match["played_at"][:10]} if is_dated else {}
         row |= {"home": match["home"], "away": match["away"]}
         row |= {"home win": match["p_home"], "draw": match["p_draw"], "away win": match["p_away"]}
+        if match.get("bookmaker_odds_home") is not None:
+            for column, prefix in (("fair odds", "fair"), ("bookmakers' odds", "bookmaker")):
+                odds = (match[f"{prefix}_odds_{outcome}"] for outcome in ("home", "draw", "away"))
+                row[column] = " ".join(f"{price:5.2f}" if price else "    -" for price in odds)
         if match.get("p_over") is not None:
             row["likeliest"] = f"{match['likeliest_home']}–{match['likeliest_away']}"
             row |= {f"over {match['line']:g}": match["p_over"], "both score": match["p_both_score"]}
+        for side in ("home", "away"):
+            if match[f"{side}_is_new"]:
+                row[side] += " (new)"
+                notes[newcomer_note(match[side])] = None
+        if not match["linked"]:
+            row["note"] = "not linked"
+            notes[unlinked_note(match["home"], match["away"])] = None
         rows.append(row)
     print_rows(rows, output, formats={column: ".1%" for row in rows for column in row})
-    note(f"Forecast by {frame['model'][0]}.")
+    note(printable(" ".join([f"Forecast by {frame['model'][0]}.", *list(notes)[:_MOST_NOTES]])))
 
 
 def _print_match(prediction: "Prediction") -> None:
-    venue = ", at a neutral venue" if prediction.neutral else ""
-    print(printable(f"{prediction.home} v {prediction.away}{venue}"), end="\n\n")
-    odds = prediction.fair_odds
-    outcomes = (
-        (f"{prediction.home} win", "p_home", odds.home),
-        ("Draw", "p_draw", odds.draw),
-        (f"{prediction.away} win", "p_away", odds.away),
-    )
+    print(printable(prediction.heading), end="\n\n")
     rows = [
-        {"outcome": name, "chance": getattr(prediction, field), "fair odds": price}
-        | {m: of[field] for m, of in prediction.models.items() if len(prediction.models) > 1}
-        for name, field, price in outcomes
+        {"fair odds" if column == "fair_odds" else column: value for column, value in row.items()}
+        for row in prediction.outcomes()
     ]
     print_rows(rows, Format.TABLE, formats=dict.fromkeys(rows[0], ".1%") | {"fair odds": ",.2f"})
     if len(prediction.models) > 1:
-        print(f"The chances are from {prediction.model}, whose recent forecasts were best.")
+        source = "the models' blend" if prediction.model == "blend" else prediction.model
+        print(f"The chances are from {source}.")
+    for text in prediction.notes:
+        print(printable(text))
     if prediction.scorelines:
         _print_scorelines(prediction.scorelines)
 
 
 def _print_scorelines(scores: "Scorelines") -> None:
-    likeliest = ", ".join(f"{s.home}–{s.away} {s.p:.1%}" for s in scores.likeliest[:5])
     print(f"\nMean score   {scores.home_goals:.2f}–{scores.away_goals:.2f} ({scores.model})")
-    print(f"Likeliest    {likeliest}")
+    print(f"Likeliest    {scores.summary}")
     print(f"Both score   {scores.p_both_score:.1%}")
 
     best = scores.likeliest[0]

@@ -8,6 +8,7 @@ _FLAGS = {
     "time_limit_s": "time-limit",
     "columns": "column",
     "models": "model",
+    "newcomers": "newcomer",
     "adjustments": "adjust",
 }
 _NEEDS_NO_QUOTES = re.compile(r"[\w@%+=:,./-]+")

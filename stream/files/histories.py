@@ -96,6 +96,7 @@ def _history(
         id_column=id_column,
         fixture_ids=ids_at(fixtures).to_list(),
         odds=None if odds is None else odds[~unplayed],
+        fixture_odds=None if odds is None else odds[unplayed],
     )
     return _with_own_teams(history)
 

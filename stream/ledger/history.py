@@ -13,8 +13,10 @@ from stream.columns.matches import LABELS
 from stream.columns.participants import Lineups, no_lineups
 from stream.errors import RatingsError, UnknownNameError, option
 from stream.events.inputs import clean_name
+from stream.ledger.links import linked_groups
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.loops import Outputs, Rated, rate
+from stream.models.scores.in_play import FULL_TIME
 from stream.models.settings import ModelSelection, Settings
 
 Conditions: TypeAlias = Mapping[str, str | int | Sequence[str | int]]
@@ -41,6 +43,11 @@ class History:
     aliases: dict[str, str] = field(default_factory=dict)
     odds: Array | None = None
     """Bookmakers' decimal odds for home, draw and away, a row a match; NaN where unknown."""
+    fixture_odds: Array | None = None
+    """The same for each fixture."""
+    match_minutes: float = FULL_TIME
+    known_groups: Array | None = None
+    """When the results were left out, `groups`."""
     latest: Array | None = None
     """When the results were left out, the last of them, for its time and its season."""
     id_column: Callable[[Array], Any] | None = None
@@ -134,6 +141,14 @@ class History:
         played = np.zeros(len(self.teams), "i8")
         _count_teams(self.matches, played)
         return played
+
+    @cached_property
+    def groups(self) -> Array:
+        """Each team's number among the groups that results link, as `linked_groups` gives."""
+        if self.known_groups is not None:
+            return self.known_groups
+        rows, teams = np.arange(len(self.matches), dtype="i4"), np.arange(len(self.teams))
+        return linked_groups(self.matches, rows, self.lineups, teams, self.teams)
 
     @cached_property
     def _team_numbers(self) -> dict[str, int]:

@@ -10,7 +10,6 @@ from stream.columns.participants import Lineups
 from stream.ledger.store import MatchStore
 from stream.models.contract import Model
 from stream.models.loops import Outputs, new_outputs, preview
-from stream.models.sides.records import PLAYER_OUTPUT
 from stream.models.steps import lineups_for, nth, score
 
 
@@ -50,14 +49,11 @@ class ModelState:
         if len(pools):
             self.pools[pools] = self.model.new_pools(settings)
 
-    def advance(self, settings: Any, rows: Array, *, outputs: bool) -> Outputs:
-        """Rate rows in the order given. Returns what the step gave for each, if asked."""
+    def advance(self, settings: Any, rows: Array) -> Outputs:
+        """Rate rows in the order given. Returns what the step gave for each."""
         store, model = self._store, self.model
         matches: Any = _Rows(store.matches, rows)
-        if outputs:
-            found = new_outputs(model, matches, lineups_for(model, store.lineups))
-        else:
-            found = Outputs(np.empty(1, model.output), np.empty(0, PLAYER_OUTPUT))
+        found = new_outputs(model, matches, lineups_for(model, store.lineups))
         if len(rows):
             params = model.match_params(settings, matches, store)
             _advance(
@@ -132,7 +128,7 @@ def _advance(
         if lineups is not None:
             for at in range(lineups.bounds[match.lineup], lineups.bounds[match.lineup + 1]):
                 players_before[at] = teams[lineups.participants[at].team]
-        known, output = nth(params, i), nth(outputs, i)
+        known, output = nth(params, i), outputs[i]
         written = score(s, pool, teams, match, known, lineups, output, player_outputs, written)
 
 

@@ -9,11 +9,13 @@ from stream.accel.compiled import Array
 from stream.codec.json_writer import JsonWriter
 from stream.columns.strings import StringColumn
 from stream.ledger.outbox import CHANGES, FORECASTS, TABLE, Outbox
+from stream.ledger.ratings import Ratings
 from stream.ledger.store import MatchStore
+from stream.models.blend.forecaster import BLEND
 from stream.models.contract import MOVEMENTS, PROBABILITIES
 from stream.models.loops import Outputs
 from stream.models.registry import model_of
-from stream.models.settings import Settings, voting
+from stream.models.settings import Settings, voting, why_missing
 
 
 def add_matches(
@@ -28,7 +30,7 @@ def add_matches(
     """A forecast for each row and, if they have been played, what each moved."""
     if not outputs:
         return
-    by_match = {name: found.matches for name, found in outputs.items()}
+    by_match = {name: found.matches for name, found in outputs.items() if name != BLEND}
     writer, pools = JsonWriter(), store.entries["pool"][rows]
     keys = store.pool_names.texts.take(pools)
     heading = [writer.strings(store.pool_names.texts, pools), writer.numbers(offsets)]
@@ -37,7 +39,6 @@ def add_matches(
         writer.strings(store.team_names.texts, store.matches[side][rows])
         for side in ("home", "away")
     )
-    model_names = writer.texts(StringColumn.of_strings(list(by_match)))
     cells = {
         m: _published_cells(writer, settings[m], found, stage) for m, found in by_match.items()
     }
@@ -55,19 +56,65 @@ def add_matches(
         changes = writer.render(template, [*heading, match_id, *move_cells])
         outbox.add_records(CHANGES, keys, changes)
 
-    best = best_models({name: by_match[name] for name in voting(settings)})
-    top = [np.choose(best, [of[p] for of in cells.values()]) for p in PROBABILITIES]
-    by_model = ",".join(f'"{model}":{_object_of(of)}' for model, of in cells.items())
+    if len(voting(settings)) > 1:
+        chances = outputs[BLEND].matches
+        cells[BLEND] = _chance_cells(writer, np.stack([chances[p] for p in PROBABILITIES], axis=1))
+    template, details = _forecast_template(settings, stage, cells)
+    forecasts = writer.render(template + "}", [*heading, match_id, home, away, *details])
+    outbox.add_records(FORECASTS, keys, forecasts)
+
+
+def add_live(
+    outbox: Outbox,
+    store: MatchStore,
+    ratings: Ratings,
+    settings: Settings,
+    matches: Array,
+    match_ids: StringColumn,
+    offsets: Array,
+    minutes: Array,
+    scores: Array,
+    lengths: Array,
+) -> None:
+    """A forecast for each unplayed MATCH record, at a minute (or NaN) and a row of two scores."""
+    if not len(matches) or why_missing(settings):
+        return
+    writer, pools = JsonWriter(), store.pool_of_team[matches["home"]]
+    found = ratings.forecasts(settings, matches).in_play(minutes / lengths, scores)
+    if len(voting(settings)) == 1:
+        del found[BLEND]
+    cells = {name: _chance_cells(writer, chances) for name, chances in found.items()}
+    template, details = _forecast_template(settings, "live", cells)
+    columns = [
+        writer.strings(store.pool_names.texts, pools),
+        writer.numbers(offsets),
+        writer.strings(match_ids, np.arange(len(matches), dtype="i4")),
+        *(writer.strings(store.team_names.texts, matches[side]) for side in ("home", "away")),
+        *details,
+        writer.numbers(minutes),
+        *writer.numbers(scores).T,
+    ]
+    forecasts = writer.render(template + ',"minute":%s,"home_score":%s,"away_score":%s}', columns)
+    outbox.add_records(FORECASTS, store.pool_names.texts.take(pools), forecasts)
+
+
+def _forecast_template(
+    settings: Settings, stage: str, cells: dict[str, dict[str, Array]]
+) -> tuple[str, list[Array]]:
+    """An event still to be closed, and the cells of the holes that follow its teams'."""
+    model = BLEND if BLEND in cells else voting(settings)[0]
+    by_model = ",".join(f'"{name}":{_object_of(of)}' for name, of in cells.items())
     template = (
         f'{{"type":"forecast","pool":"%s","offset":%s,"stage":"{stage}","match_id":"%s",'
-        '"home":"%s","away":"%s","p_home":%s,"p_draw":%s,"p_away":%s,"model":"%s",'
-        f'"models":{{{by_model}}}}}'
+        f'"home":"%s","away":"%s","p_home":%s,"p_draw":%s,"p_away":%s,"model":"{model}",'
+        f'"models":{{{by_model}}}'
     )
-    details = [cell for of in cells.values() for cell in of.values()]
-    forecasts = writer.render(
-        template, [*heading, match_id, home, away, *top, model_names[best], *details]
-    )
-    outbox.add_records(FORECASTS, keys, forecasts)
+    top = [cells[model][p] for p in PROBABILITIES]
+    return template, [*top, *(cell for of in cells.values() for cell in of.values())]
+
+
+def _chance_cells(writer: JsonWriter, chances: Array) -> dict[str, Array]:
+    return dict(zip(PROBABILITIES, writer.numbers(chances).T, strict=True))
 
 
 def add_table_rows(
@@ -89,12 +136,6 @@ def add_table_rows(
             cells += map(writer.numbers, values.values())
     keys = writer.render('["%s","%s"]', [pool, team])
     outbox.add_records(TABLE, keys, writer.render(template + "}", cells))
-
-
-def best_models(by_match: dict[str, Array]) -> Array:
-    """For each match, the index of the model with the lowest recent log-loss before it."""
-    best: Array = np.argmin([output["recent_loss"] for output in by_match.values()], axis=0)
-    return best
 
 
 def _published_cells(

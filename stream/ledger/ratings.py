@@ -3,13 +3,22 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from stream.accel.compiled import Array
+from stream.ledger.blend_state import BlendedPools
 from stream.ledger.model_state import ModelState
 from stream.ledger.store import MatchStore
+from stream.models.blend.forecaster import BLEND, Blend, BlendState, Forecasts
 from stream.models.contract import Model
 from stream.models.loops import Outputs
 from stream.models.registry import model_of
 from stream.models.settings import Settings, why_missing
+from stream.models.sides.records import PLAYER_OUTPUT
+
+_BLOCK = 16_384
+"""Rows whose outputs are held at once, when only the blend reads them."""
+_NO_PLAYERS = np.zeros(0, PLAYER_OUTPUT)
 
 
 class Ratings:
@@ -22,6 +31,8 @@ class Ratings:
     def __init__(self, store: MatchStore) -> None:
         self._store = store
         self._states: dict[tuple[str, Model[Any]], ModelState] = {}
+        self._blends: dict[int, tuple[Settings, Blend]] = {}
+        self._blended: dict[int, BlendedPools] = {}
         self._last_run: dict[int, Settings] = {}
         """For each pool that is not being rated, the settings with which it last was."""
 
@@ -33,6 +44,19 @@ class Ratings:
                 self._states[name, model] = ModelState(model, self._store)
         return {key[0]: self._states[key] for key in keys}
 
+    def blend_of(self, settings: Settings, pool: int) -> tuple[Blend, BlendState]:
+        """With a copy of what it has learned in one pool."""
+        blend, blended = self._blend(settings)
+        return blend, BlendState(*(part[[pool]] for part in blended.now))
+
+    def _blend(self, settings: Settings) -> tuple[Blend, BlendedPools]:
+        if id(settings) not in self._blends:  # Holding the settings keeps their id from reuse.
+            self._blends[id(settings)] = settings, Blend(settings)
+        blend = self._blends[id(settings)][1]
+        if len(blend.voters) not in self._blended:
+            self._blended[len(blend.voters)] = BlendedPools(blend, self._store)
+        return blend, self._blended[len(blend.voters)]
+
     def _running(self, settings: Settings) -> dict[str, ModelState]:
         return {} if why_missing(settings) else self.of(settings)
 
@@ -41,20 +65,42 @@ class Ratings:
         for name, state in self._running(settings).items():
             state.make_room()
             state.reset(settings[name], teams, pools)
+        if not why_missing(settings):
+            blend, blended = self._blend(settings)
+            blended.reset(blend, pools)
 
     def undo(self, settings: Settings, rows: Array) -> None:
         """Take back rows, given newest first."""
         for state in self._running(settings).values():
             state.undo(rows)
+        if len(rows) and not why_missing(settings):
+            self._blend(settings)[1].undo(rows)
 
     def advance(self, settings: Settings, rows: Array, *, outputs: bool) -> dict[str, Outputs]:
-        """Rate rows in the order given. Returns what each model gave for them, if asked."""
-        states = self._running(settings)
-        return {n: state.advance(settings[n], rows, outputs=outputs) for n, state in states.items()}
+        """Rate rows in the order given. If asked, returns what each model gave for them, and then
+        the top-level chances under BLEND."""
+        if not (states := self._running(settings)):
+            return {}
+        blend, blended = self._blend(settings)
+        for start in [0] if outputs else range(0, len(rows), _BLOCK):
+            part = rows if outputs else rows[start : start + _BLOCK]
+            found = {name: state.advance(settings[name], part) for name, state in states.items()}
+            chances = blended.run(blend, self._store.matches, part, found)
+        return found | {BLEND: Outputs(chances, _NO_PLAYERS)} if outputs else {}
 
     def forecast(self, settings: Settings, fixtures: Array) -> dict[str, Outputs]:
-        states = self._running(settings)
-        return {name: states[name].forecast(settings[name], fixtures) for name in states}
+        """As `advance` gives, for unplayed matches."""
+        if why_missing(settings):
+            return {}
+        found = self.forecasts(settings, fixtures)
+        return found.outputs | {BLEND: Outputs(found.chances, _NO_PLAYERS)}
+
+    def forecasts(self, settings: Settings, fixtures: Array) -> Forecasts:
+        states, (blend, blended) = self.of(settings), self._blend(settings)
+        found = {name: state.forecast(settings[name], fixtures) for name, state in states.items()}
+        chances = blended.run(blend, fixtures, np.arange(len(fixtures)), found)
+        pools = self._store.pool_of_team[fixtures["home"]]
+        return Forecasts(chances, blended.now.pools["shape"][pools], found)
 
     def teams(self, settings: Settings, teams: Array) -> dict[str, Array]:
         """A copy of each model's records of some teams."""

@@ -1,5 +1,6 @@
 """Reading a ledger, one pool at a time."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +17,9 @@ from stream.events.inputs import Alias, Fixture, Result, Stats, Void, clean_name
 from stream.events.outputs import TableRow
 from stream.ledger.history import History
 from stream.ledger.ledger import Ledger
+from stream.ledger.links import linked_groups
 from stream.ledger.standings import Standing, rank_teams
+from stream.models.blend.forecaster import Forecaster
 from stream.models.loops import Rated
 from stream.models.settings import Settings
 
@@ -141,6 +144,15 @@ class PoolView:
         ratings = self._ledger.ratings.of(self.settings)[model]
         pool, teams = ratings.pools[[self._number]], ratings.teams[self._listed_teams()]
         return Rated(ratings.model, self.settings[model], pool, teams)
+
+    def forecasting(self) -> tuple[Forecaster, History]:
+        """All that a forecast needs, which is a history without its results."""
+        store, history = self._store, self.history(results=False)
+        rows, teams = store.results_of(self._number), self._listed_teams()
+        groups = linked_groups(store.matches, rows, store.lineups, teams, history.teams)
+        models = {model: self.rated(model) for model in self.settings}
+        blend = self._ledger.ratings.blend_of(self.settings, self._number)
+        return Forecaster(models, *blend), replace(history, known_groups=groups)
 
     def versions(self, match_id: str) -> list[Result | Void | Fixture]:
         """The highest revision of a match's result or void, then that of its fixture."""

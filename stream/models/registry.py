@@ -18,9 +18,9 @@ MODELS: dict[str, Model[Any]] = {
     model.name: model for model in (ELO, POISSON, ATTACK_DEFENCE, ORDINAL, KALMAN)
 }
 """The built-in ones, in the order in which tables and events list them."""
-DEFAULT_MODELS = ("elo", "poisson")
+DEFAULT_MODELS = ("elo", "poisson", "kalman")
 
-DEFAULTS_VERSION = 1
+DEFAULTS_VERSION = 2
 """Raised when a default, a preset or a model's equations change, as users' ratings then do."""
 
 ENTRY_POINTS = "rating_stream.models"

@@ -20,7 +20,7 @@ def goes_through(history, team, other):
     forecast = stream.predict(history, team, other, neutral=True)
     if forecast.scorelines is None:
         return forecast.p_home + forecast.p_draw / 2
-    goals = forecast.models["poisson"]
+    goals = forecast.models[forecast.scorelines.model]
     extra_time = skellam(goals["home_goals"] / 3, goals["away_goals"] / 3)
     return forecast.p_home + forecast.p_draw * (extra_time.sf(0) + extra_time.pmf(0) / 2)
 

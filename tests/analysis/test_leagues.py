@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import stream
-from stream.analysis.forecast.predict import new_fixtures
+from stream.analysis.forecast.fixtures import new_fixtures
 from stream.analysis.forecast.scorelines import CHANCES, WIDEST, grid_of
 from stream.analysis.simulation.league import league_plan
 from stream.analysis.simulation.sampling import alias_tables, draw_score, look_up_score
@@ -29,9 +29,9 @@ def with_fixtures(history, *pairs):
 @pytest.mark.parametrize("kind", [{}, {"scores": False}, {"mean": 105, "spread": 0.01}])
 def test_the_last_matches_agree_with_every_way_they_can_end(kind):
     history = with_fixtures(season(9, teams=3, seed=3, **kind), (0, 1), (2, 0), (1, 2), (2, 1))
-    found = stream.simulate(history, tie_breaks=[], runs=100_000)
+    models = ["elo", "poisson"]  # Neither has uncertainty, so matches are independent.
+    found = stream.simulate(history, tie_breaks=[], runs=100_000, model=models)
     now = {team.team: team.points for team in found.teams}
-    models = [found.model]
     fixtures = stream.predict_fixtures(history, model=models).rows(named=True)
     titles, means = dict.fromkeys(now, 0.0), dict.fromkeys(now, 0.0)
     for outcomes in product([("p_home", 3, 0), ("p_draw", 1, 1), ("p_away", 0, 3)], repeat=4):

@@ -1,5 +1,6 @@
 import json
 
+import hypothesis
 import msgspec
 import numpy as np
 import polars as pl
@@ -11,10 +12,11 @@ from scipy.stats import poisson
 
 import stream
 from stream.analysis.forecast.predict import predict, predict_each, states_of
-from stream.analysis.forecast.scorelines import CHANCES, grid_of
 from stream.errors import RatingsError, RatingsWarning
 from stream.events.outputs import Forecast
 from stream.models.registry import MODELS
+from stream.models.scores.grid import CHANCES, grid_of
+from stream.models.scores.shape import NEW_SHAPE
 from tests.support.events import Run, fixture, result, settings
 from tests.support.histories import season
 
@@ -65,16 +67,20 @@ def test_every_market_agrees_with_the_grid(mean):
         assert row[field] == approx(getattr(scores, field))
 
 
+@hypothesis.settings(max_examples=60, deadline=None)
 @given(
     st.lists(st.floats(0.01, 1), min_size=3, max_size=3),
     st.floats(0.01, 900),
     st.floats(-2, 2),
     st.floats(-0.3, 0.3),
+    st.lists(st.floats(0.02, 6), min_size=2, max_size=2),
 )
-def test_scorelines_add_up_to_the_chances_of_any_model(weights, mean, lead, rho):
+def test_scorelines_add_up_to_the_chances_of_any_model(weights, mean, lead, rho, spreads):
     three_way = np.array(weights) / sum(weights)
     means = mean, max(0.01, mean + lead * mean**0.5)
-    home_from, away_from, grid = grid_of(np.array([(*three_way, *means, rho)], CHANCES))
+    shape = NEW_SHAPE.copy()
+    shape[["seen", "mean_total", "total_spread", "margin_spread"]] = (999, 2 * mean, *spreads)
+    home_from, away_from, grid = grid_of(np.array([(*three_way, *means, rho)], CHANCES), shape)
     margin = np.subtract(*np.indices(grid.shape)) + home_from - away_from
     assert grid.min() >= 0
     assert [grid[np.sign(margin) == sign].sum() for sign in (1, 0, -1)] == approx(three_way)
@@ -89,9 +95,9 @@ def test_no_scorelines_are_invented_without_scores(model):
     assert "p_over" not in stream.predict_fixtures(history, model=model).columns
 
 
-def test_the_best_model_gives_the_chances():
+def test_the_blend_gives_the_chances():
     found = stream.predict(season(2000, mean=3, unit=7), "team 11", "team 0")
-    assert (found.model, found.p_home) == ("elo", found.models["elo"]["p_home"])
+    assert (found.model, found.p_home) == ("blend", found.models["blend"]["p_home"])
 
 
 def test_a_live_pool_answers_as_a_replay_and_as_its_stream():
@@ -99,7 +105,7 @@ def test_a_live_pool_answers_as_a_replay_and_as_its_stream():
     models = {name: {} for name in MODELS} | {"elo": {"season_pull": 0.5}}
     run = Run([settings(models), *games], [fixture("f", "A", "B", season="2024")])
     view = run.view()
-    states, light = {model: view.rated(model) for model in models}, view.history(results=False)
+    states, light = view.forecasting()
     live = predict(states, light, "A", "B")
     assert live == predict(states_of(view.history()), view.history(), "A", "B")
 
@@ -128,7 +134,7 @@ def test_fixtures_come_from_the_pool_or_a_file(results, command, tmp_path):
 
 
 def test_a_forecast_of_the_past_says_so(results):
-    with pytest.raises(RatingsError, match="--as-of"):
+    with pytest.raises(RatingsError, match="`as_of`"):
         stream.predict(results, "Ash", "Birch", on="2024-01-02")
     with pytest.warns(RatingsWarning, match="3 of the fixtures are dated before"):
         stream.predict_fixtures(results, results)

@@ -22,8 +22,9 @@ COLUMNS = [
 def test_the_table_has_a_row_for_each_model_and_team(results, command):
     rows = json.loads(command("replay", results, "--format", "json").stdout)
     assert list(rows[0]) == ["pool", "model", "rank", "team", "rating", "played"]
-    assert rows == stream.replay(results).to_dicts()
-    assert [row["model"] for row in rows] == ["elo"] * 4 + ["poisson"] * 4
+    listed = stream.replay(results).to_dicts()
+    assert rows == [{key: v for key, v in row.items() if v is not None} for row in listed]
+    assert [row["model"] for row in rows] == ["elo"] * 4 + ["poisson"] * 4 + ["kalman"] * 4
 
 
 @pytest.mark.parametrize(
@@ -65,10 +66,10 @@ def test_changes_are_written_in_each_format(results, command, tmp_path):
         command("replay", results, "--changes", tmp_path / f"out.{ending}")
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert list(rows[0]) == COLUMNS
-    assert [row["model"] for row in rows] == ["elo", "poisson"] * 4
+    assert [row["model"] for row in rows] == ["elo", "poisson", "kalman"] * 4
     assert (rows[0]["played_at"], float(rows[0]["home_after"])) == ("2024-01-01", 1510)
-    assert (rows[4]["played_at"], rows[4]["home"]) == ("2024-01-03T19:00:00Z", "'=Cedar")
-    assert pl.read_ndjson(tmp_path / "out.jsonl")["home"][4] == "=Cedar"
+    assert (rows[6]["played_at"], rows[6]["home"]) == ("2024-01-03T19:00:00Z", "'=Cedar")
+    assert pl.read_ndjson(tmp_path / "out.jsonl")["home"][6] == "=Cedar"
     assert pl.read_parquet(tmp_path / "out.parquet").equals(stream.rating_changes(results))
 
 
@@ -81,13 +82,13 @@ def test_changes_never_overwrite_the_results(results, command):
 
 def test_people_get_one_line_a_team(results, command):
     header, first = command("replay", results, "--top", 1).stdout.splitlines()
-    assert header.split() == ["rank", "team", "elo", "poisson", "played"]
+    assert header.split() == ["rank", "team", "elo", "poisson", "kalman", "kalman", "±", "played"]
     assert float(first.split()[2]) == approx(stream.replay(results)["rating"][0], abs=0.05)
 
 
 def test_a_model_that_has_seen_no_scores_gets_no_column(command, tmp_path):
     (path := tmp_path / "wins.csv").write_text("winner,loser\nAnn,Bo\n")
-    assert command("replay", path).stdout.split()[:4] == ["rank", "team", "elo", "played"]
+    assert command("replay", path).stdout.split()[:4] == ["rank", "team", "elo", "kalman"]
 
 
 def test_results_with_no_dates_are_given_none():

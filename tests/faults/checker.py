@@ -7,6 +7,8 @@ from collections import Counter, defaultdict
 
 from confluent_kafka import Consumer, KafkaError, TopicPartition
 
+from stream.ledger.standings import standings_of
+from tests.support.events import Run
 from tests.support.slow_models import slow_elo, slow_poisson
 
 TOPICS = ("results", "changes", "forecasts", "table", "rejected")
@@ -79,7 +81,7 @@ def _count_faults(good, changes, forecasts):
 
 def _rating_faults(good, changes, table):
     faults, last = [], {}
-    starts = {"elo": 1500.0, "poisson": 0.0}
+    starts = {"elo": 1500.0, "poisson": 0.0, "kalman": 0.0}
     for event in changes:
         for change in event["changes"]:
             key = event["pool"], change["team"], change["model"]
@@ -99,6 +101,13 @@ def _rating_faults(good, changes, table):
     return faults
 
 
+def standings(results, model):
+    """For a model that has no slow twin: one pass over the results that count."""
+    run = Run(results)
+    views = (run.view(pool) for pool in {event["pool"] for event in results})
+    return [row for view in views for row in standings_of(view.history()) if row.model == model]
+
+
 def _clean_replay(good):
     effective = {}
     for event in sorted(good, key=lambda event: event.get("revision", 0)):
@@ -114,4 +123,6 @@ def _clean_replay(good):
         for model, slow in (("elo", slow_elo), ("poisson", slow_poisson))
         for team, rating in slow(matches).items()
     }
+    for row in standings(results, "kalman"):
+        ratings[row.pool, row.team, row.model] = row.rating
     return ratings, dict(played)

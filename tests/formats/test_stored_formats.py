@@ -22,7 +22,11 @@ pytestmark = pytest.mark.parametrize(
 def assert_opens_whole_and_goes_on(log, stored):
     recorded = json.loads((stored / "table.json").read_text())
     table = sorted(log.table(), key=lambda row: (row.pool, row.team))
-    assert [(r.pool, r.team, r.played, r.ratings) for r in table] == [
+    assert all("kalman" in r.ratings for r in table if r.pool == "default")  # A default since then.
+    assert [
+        (r.pool, r.team, r.played, {model: r.ratings[model] for model in was["ratings"]})
+        for r, was in zip(table, recorded, strict=True)
+    ] == [
         (r["pool"], r["team"], r["played"], pytest.approx(r["ratings"], abs=1e-9)) for r in recorded
     ]
     assert verify(log).differences == []

@@ -150,11 +150,11 @@ def test_a_void_cancels_a_fixture():
     assert Run([fixture("next", "A", "B"), void("next", 0)]).view().history().fixture_ids == []
 
 
-def test_the_top_probabilities_come_from_the_model_that_has_done_best():
+def test_the_top_probabilities_come_from_the_blend():
     events = [result(f"m{n:03}", "A", "B", None, None, outcome="home") for n in range(50)]
     forecast = Run(events).published["forecasts"][-1]
-    assert forecast["model"] == "elo"
-    assert forecast["p_home"] == forecast["models"]["elo"]["p_home"] > 0.8
+    assert forecast["model"] == "blend"
+    assert forecast["p_home"] == forecast["models"]["blend"]["p_home"] > 0.8
     assert forecast["p_draw"] < 0.1
 
 
@@ -164,7 +164,7 @@ def test_a_large_restatement_is_split_under_a_brokers_record_size():
 
     run = Run([result(f"m{n}", name(n), name(-n - 1)) for n in range(CHANGES_IN_A_PART)])
     parts = run.send(settings({"elo": {"k": 1}, "poisson": {"rate": 0.1}}))["changes"]
-    assert [(event["part"], event["parts"]) for event in parts] == [(n, 4) for n in (1, 2, 3, 4)]
+    assert [(event["part"], event["parts"]) for event in parts] == [(n, 6) for n in range(1, 7)]
     assert all(len(str(event).encode()) < 900_000 for event in parts)
 
 

@@ -98,7 +98,7 @@ def test_the_internationals_reach_the_table_of_a_replay_and_so_does_a_correction
         assert ratings("publish", file, *where).returncode == 0
         settle(log)
         replayed = json.loads(ratings("replay", file, "--format", "json").stdout)
-        assert len(replayed) == 2 * 337
+        assert len(replayed) == 3 * 337
         assert {(row["team"], row["model"]): row["rating"] for row in replayed} == {
             (row.team, model): rating
             for row in log.table()

@@ -48,6 +48,8 @@ def test_pools_are_scored_together_each_with_its_own_models():
     assert {name: s.matches for name, s in together.items()} == {
         "elo": 400,
         "poisson": 100,
+        "kalman": 100,
+        "blend": 100,
         "base-rates": 400,
     }
     apart = [by_model(history)["elo"].log_loss for history in (one, other)]
@@ -90,7 +92,14 @@ def test_the_command_scores_a_file_with_odds_and_draws_the_plot(tmp_path):
         return CliRunner().invoke(build_app(), [*arguments, *options], catch_exceptions=False)
 
     rows = json.loads(run("--format", "json", "--plot", str(plot)).stdout)
-    assert [row["model"] for row in rows] == ["elo", "poisson", "bookmakers", "base-rates"]
+    assert [row["model"] for row in rows] == [
+        "elo",
+        "poisson",
+        "kalman",
+        "blend",
+        "bookmakers",
+        "base-rates",
+    ]
     assert {row["matches"] for row in rows} == {10}
     assert "bookmakers" in plot.read_text()
     assert "10 matches from 2024-01-05 to 2024-01-14" in run().stdout

@@ -65,7 +65,7 @@ def test_elo_gets_the_home_advantage_that_its_expected_scores_need():
 
 
 def test_without_dates_it_holds_out_the_last_fifth_of_every_pool():
-    (tuning, _) = fit([season(500, dated=False), season(1000, dated=False, seed=1)]).tunings
+    (tuning, *_) = fit([season(500, dated=False), season(1000, dated=False, seed=1)]).tunings
     assert (tuning.earlier.matches, tuning.later.matches) == (600, 300)
 
 

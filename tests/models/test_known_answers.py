@@ -60,7 +60,7 @@ def test_the_nfl_preset_gives_fivethirtyeights_probabilities(shared, nfl):
 
 def test_the_lasek_preset_gives_the_papers_figures(shared):
     found = scores(leagues(shared, "0910"), ModelSelection(preset="lasek-2021"), *LEAGUE_TEST)
-    del found["base-rates"]
+    del found["base-rates"], found["blend"]
     assert {m: (s.matches, round(s.log_loss, 4), round(s.rps, 4)) for m, s in found.items()} == {
         "poisson": (7304, 0.9708, 0.1968),
         "attack-defence": (7304, 0.9721, 0.1969),

@@ -80,7 +80,7 @@ def test_a_job_that_is_invalid_or_too_large_is_refused_at_once(api, kind, reques
 def test_the_explanation_and_the_backtest_are_the_librarys(api, log):
     assert api.read("explain", team="Gannet Bay") == plain(stream.explain(log, "Gannet Bay"))
     scores = api.read("backtest", **{"from": LEAGUE.played[-6].played_at})["scores"]
-    assert [score["matches"] for score in scores] == [6] * 4
+    assert [score["matches"] for score in scores] == [6] * 5
 
 
 def test_the_demo_mends_every_result_that_it_gets_wrong():

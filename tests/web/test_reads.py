@@ -21,7 +21,7 @@ def api(api):
 
 def test_the_table_has_every_model_and_team_as_replay_prints_them(api):
     table = api.read("table", pool="default")
-    assert (table["offset"], table["total"], len(table["rows"])) == (5, 8, 8)
+    assert (table["offset"], table["total"], len(table["rows"])) == (5, 12, 12)
     assert list(table["rows"][0]) == ["pool", "model", "rank", "team", "rating", "played"]
 
 

@@ -7,10 +7,12 @@ from msgspec import Struct
 
 from stream.accel.compiled import Array
 from stream.analysis.arena.cross_validation import held_out_chances
+from stream.analysis.forecast.predict import implied_chances
 from stream.columns.matches import AWAY, HOME, OUTCOMES
-from stream.errors import RatingsError
+from stream.errors import RatingsError, option
 from stream.events.times import EARLIEST, LATEST, format_time
 from stream.ledger.history import History
+from stream.models.blend.forecaster import BLEND, Forecaster
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.contract import PROBABILITIES, SMALLEST_PROBABILITY
 
@@ -107,8 +109,8 @@ def nothing_in_window(job: str, histories: Sequence[History]) -> RatingsError:
     first, last = format_time(np.min(times)), format_time(np.max(times))
     span = "all have one time" if first == last else f"run from {first} to {last}"
     return RatingsError(
-        f"There are no results to {job} between --from and --until. The results {span}; "
-        "change those options or leave them out."
+        f"There are no results to {job} between {option('start')} and {option('until')}. "
+        f"The results {span}; change those options or leave them out."
     )
 
 
@@ -121,12 +123,17 @@ def mean_and_stderr(differences: Array) -> tuple[float, float | None]:
 def _forecasts(history: History) -> Iterator[tuple[str, Sequence[Array] | Array]]:
     if history.settings.fitted:
         yield BRADLEY_TERRY, held_out_chances(history, history.settings.fitted)
-    for model in history.settings:
-        outputs = history.outputs(model).matches
-        yield model, [outputs[name] for name in PROBABILITIES]
+    if history.settings:
+        forecaster = Forecaster.cold(history.settings, history)
+        names = [*history.settings, *[BLEND] * (forecaster.blend.name == BLEND)]
+        chances = np.empty((len(names), 3, len(history.matches)))
+        for part, found in forecaster.blocks(history.matches, history):
+            for name, columns in zip(names, chances, strict=True):
+                records = found.chances if name == BLEND else found.outputs[name].matches
+                columns[:, part] = [records[field] for field in PROBABILITIES]
+        yield from zip(names, chances, strict=True)
     if history.odds is not None:
-        implied = 1.0 / np.where(history.odds >= 1.0, history.odds, np.nan).T
-        yield BOOKMAKERS, implied / implied.sum(axis=0)
+        yield BOOKMAKERS, implied_chances(history.odds).T
     yield BASE_RATES, _base_rates(history.matches)
 
 

@@ -5,10 +5,19 @@ import math
 import numpy as np
 from msgspec import Struct
 
-from stream.accel.compiled import Array
+from stream.accel.compiled import Array, Record, inline, kernel
+from stream.models.scores.grid import WIDEST, fill_grid, grid_of
+from stream.models.steps import nth
 
 LIKELIEST_SCORES = 10
-_LINES_EACH_SIDE = 3
+_LINES_EACH_SIDE, _MOST_LINES = 3, 12
+
+_MEANS = ("home_goals", "away_goals")
+_LIKELIEST = ("likeliest_home", "likeliest_away", "p_likeliest")
+MARKETS = np.dtype([(name, "f8") for name in (*_MEANS, *_LIKELIEST, "p_over", "p_both_score")])
+LINE = np.dtype([(name, "f8") for name in ("line", "p_above", "p_level", "p_below")])
+"""The chances that the total is above a line, or the home side ahead once it is added; and not."""
+TOTALS, HANDICAPS = 0, 1
 
 
 class Score(Struct, frozen=True, gc=False):
@@ -48,40 +57,107 @@ class Scorelines(Struct, frozen=True, kw_only=True):
     away_from: int
     grid: list[list[float]]
 
+    @property
+    def summary(self) -> str:
+        return ", ".join(f"{score.home}–{score.away} {score.p:.1%}" for score in self.likeliest[:5])
 
-def scorelines_of(model: str, home_from: int, away_from: int, grid: Array) -> Scorelines:
-    home, away = (index.ravel() for index in np.indices(grid.shape))
-    home, away, cells = home + home_from, away + away_from, grid.ravel()
-    home_goals, away_goals = float(cells @ home), float(cells @ away)
-    # Lines lie about half a standard deviation apart, and in football one goal.
-    gap = max(1, round(math.sqrt(home_goals + away_goals) / 2.5))
-    steps = np.arange(-_LINES_EACH_SIDE, _LINES_EACH_SIDE + 1)
 
-    totals = math.floor(home_goals + away_goals) + 0.5 + gap * steps
-    totals = np.union1d(totals[totals > 0], [0.5, 1.5, 2.5, 3.5, 4.5] if totals[0] < 5 else [])
-    handicaps = round(away_goals - home_goals) + (
-        np.arange(-5, 6) / 2 if gap == 1 else gap * steps + 0.5
-    )
-    under, _, over = _split(home + away, cells, totals)
-    loses, level, wins = _split(home - away, cells, -handicaps)
-    likeliest = np.argsort(-cells, kind="stable")[:LIKELIEST_SCORES]
+def scorelines_of(model: str, chances: Array, shapes: Array) -> Scorelines | None:
+    """Of the first match, if it has any."""
+    if (found := grid_of(chances, shapes)) is None:
+        return None
+    home_from, away_from, grid = found
+    markets, lines = np.zeros(1, MARKETS), _no_lines(1)
+    _read_grid(grid, home_from, away_from, 0.0, markets, lines[0])
+    totals, handicaps = (kind[~np.isnan(kind["line"])].tolist() for kind in lines[0])
+    likeliest = np.argsort(-grid.ravel(), kind="stable")[:LIKELIEST_SCORES].tolist()
+    cells = (divmod(at, grid.shape[1]) for at in likeliest if grid.flat[at])
     return Scorelines(
         model=model,
-        home_goals=home_goals,
-        away_goals=away_goals,
-        likeliest=list(map(Score, *(column[likeliest].tolist() for column in (home, away, cells)))),
-        p_both_score=min(1.0, float(cells[(home > 0) & (away > 0)].sum())),
-        totals=list(map(Total, totals.tolist(), over, under)),
-        handicaps=list(map(Handicap, handicaps.tolist(), wins, level, loses)),
+        home_goals=float(markets["home_goals"][0]),
+        away_goals=float(markets["away_goals"][0]),
+        likeliest=[Score(home_from + i, away_from + j, float(grid[i, j])) for i, j in cells],
+        p_both_score=float(markets["p_both_score"][0]),
+        totals=[Total(line, over, under) for line, over, _, under in totals],
+        handicaps=[Handicap(*handicap) for handicap in handicaps],
         home_from=home_from,
         away_from=away_from,
         grid=grid.tolist(),
     )
 
 
-def _split(values: Array, cells: Array, lines: Array) -> list[list[float]]:
-    """The chances that a value is below, on and above each line."""
-    lowest = values.min()
-    masses = np.bincount(values - lowest, cells)
-    sides = np.sign(np.arange(len(masses)) + lowest - lines[:, None])
-    return [np.minimum((sides == side) @ masses, 1.0).tolist() for side in (-1, 0, 1)]
+def markets_of(chances: Array, shapes: Array, line: float) -> Array:
+    """The main markets of many matches, with the total's `line`; NaN without scorelines."""
+    markets = np.full(len(chances), np.nan, MARKETS)
+    _read_grids(chances, shapes, float(line), markets, _no_lines(1))
+    return markets
+
+
+def lines_of(chances: Array, shapes: Array) -> Array:
+    """The LINEs that a forecast offers, by match, then TOTALS or HANDICAPS; NaN for padding."""
+    lines = _no_lines(len(chances))
+    _read_grids(chances, shapes, 0.0, np.zeros(len(chances), MARKETS), lines)
+    return lines
+
+
+def _no_lines(matches: int) -> Array:
+    return np.full((matches, 2, _MOST_LINES), np.nan, LINE)
+
+
+@kernel
+def _read_grids(chances: Array, shapes: Array, line: float, markets: Array, lines: Array) -> None:
+    cells = np.empty(WIDEST * WIDEST)
+    for i in range(len(chances)):
+        shape = shapes[i:] if len(shapes) > 1 else shapes
+        home_low, rows, away_low, columns = fill_grid(chances[i:], shape, cells)
+        if rows:
+            grid = cells[: rows * columns].reshape(rows, columns)
+            _read_grid(grid, home_low, away_low, line, markets[i:], nth(lines, i))
+
+
+@kernel
+def _read_grid(
+    grid: Array, home_low: int, away_low: int, line: float, markets: Array, lines: Array
+) -> None:
+    rows, columns = grid.shape
+    totals, margins = np.zeros(rows + columns), np.zeros(rows + columns)
+    home_goals = away_goals = both = most = over = 0.0
+    market = markets[0]
+    for row in range(rows):
+        for column in range(columns):
+            mass, home, away = grid[row, column], home_low + row, away_low + column
+            totals[row + column] += mass
+            margins[row - column + columns] += mass
+            home_goals, away_goals = home_goals + mass * home, away_goals + mass * away
+            both += mass if home and away else 0.0
+            over += mass if home + away > line else 0.0
+            if mass > most:
+                most, market.likeliest_home, market.likeliest_away = mass, home, away
+    market.home_goals, market.away_goals, market.p_likeliest = home_goals, away_goals, most
+    market.p_over, market.p_both_score = min(over, 1.0), min(both, 1.0)
+
+    # Lines lie a fraction of a standard deviation apart, and in football one goal.
+    gap = max(1, round(math.sqrt(home_goals + away_goals) / 2.5))
+    middle, count = math.floor(home_goals + away_goals), 0
+    lowest, highest = middle - _LINES_EACH_SIDE * gap, middle + _LINES_EACH_SIDE * gap
+    for total in range(0 if lowest < 5 else lowest, max(highest, 4) + 1):
+        if total < 5 or (total >= lowest and (total - middle) % gap == 0):
+            _price(lines[TOTALS, count], total + 0.5, totals, total + 0.5 - home_low - away_low)
+            count += 1
+    reach = 5 if gap == 1 else _LINES_EACH_SIDE
+    for step in range(-reach, reach + 1):
+        handicap = round(away_goals - home_goals) + (step / 2 if gap == 1 else gap * step + 0.5)
+        level = columns + away_low - home_low - handicap
+        _price(lines[HANDICAPS, step + reach], handicap, margins, level)
+
+
+@inline
+def _price(offer: Record, line: float, masses: Array, level: float) -> None:
+    """`level` is where the line falls among the indices of `masses`."""
+    above = on = below = 0.0
+    for at in range(len(masses)):
+        above += masses[at] * (at > level)
+        on += masses[at] * (at == level)
+        below += masses[at] * (at < level)
+    offer.line, offer.p_level = line, min(on, 1.0)
+    offer.p_above, offer.p_below = min(above, 1.0), min(below, 1.0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.analysis.forecast.predict import SCORE_FIELDS, forecast, knows_scores, states_of
+from stream.analysis.forecast.predict import states_of
 from stream.analysis.forecast.scorelines import CHANCES
 from stream.analysis.simulation.brackets import slot_rows
 from stream.analysis.simulation.engine import NOBODY, Bracket, Groups, Learner, Schedule
@@ -48,17 +48,12 @@ class Stage:
 
 def stage(plan: Plan, *, update: bool) -> Stage:
     history, teams = plan.history, np.array(plan.teams)
-    states = states_of(history)
-    # A model that needs scores and has had none would make every match a toss-up.
-    states = {
-        model: rated
-        for model, rated in states.items()
-        if knows_scores(rated) or rated.teams["rating"].any()
-    } or states
+    forecaster = states_of(history)
+    states, lead, score_model = forecaster.models, forecaster.blend.lead, forecaster.score_model
     ties = matches_at_venue(plan, *_every_pair(teams if plan.slots else teams[:0]))
     ties["knockout"] = True
     matches = np.concatenate([plan.fixtures, ties])
-    found = forecast(states, history, matches)
+    found = forecaster.forecast(matches, history)
 
     # A model of scores would forecast draws in a sport that has none.
     outcomes = history.matches["outcome"]
@@ -69,8 +64,10 @@ def stage(plan: Plan, *, update: bool) -> Stage:
         chances["p_draw"], chances["p_away"] = 0.0, 1.0 - chances["p_home"]
 
     learners = []
-    for model in dict.fromkeys([found.model, found.score_model or found.model]) if update else ():
-        gives = PROBABILITIES * (model == found.model) + SCORE_FIELDS * (model == found.score_model)
+    for model in dict.fromkeys([lead, score_model or lead]) if update else ():
+        gives = PROBABILITIES * (model == lead) + ("home_goals", "away_goals", "rho") * (
+            model == score_model
+        )
         params = states[model].model.match_params(states[model].settings, matches, history)
         learners.append(_learner(states[model], teams, params, gives))
 
@@ -82,14 +79,14 @@ def stage(plan: Plan, *, update: bool) -> Stage:
     tables = (
         (np.empty(0, CELL), np.zeros(len(tabled) + 1, "i8")) if update else alias_tables(tabled)
     )
-    groups = _groups(plan, numbers, states[found.model].teams["rating"][teams], *tables)
+    groups = _groups(plan, numbers, states[lead].teams["rating"][teams], *tables)
     return Stage(
         groups=groups,
         bracket=_bracket(plan, numbers, groups),
         schedule=Schedule(matches, found.chances, has_draws),
         learners=learners,
-        model=found.model,
-        score_model=found.score_model,
+        model=forecaster.blend.name,
+        score_model=score_model,
     )
 
 

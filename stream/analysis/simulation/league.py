@@ -3,7 +3,7 @@
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.analysis.forecast.predict import competition_named, new_fixtures
+from stream.analysis.forecast.fixtures import competition_named, new_fixtures
 from stream.analysis.seasons import season_numbers, teams_in
 from stream.analysis.simulation.spec import Plan, Scoring, check_size, unmet
 from stream.columns.matches import LABELS, UNPLAYED, blank_matches

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from stream.accel.compiled import Array
-from stream.analysis.forecast.predict import competition_named, new_fixtures
+from stream.analysis.forecast.fixtures import competition_named, new_fixtures
 from stream.analysis.simulation.brackets import BYE, lay_out, with_byes
 from stream.analysis.simulation.league import MAX_MEETINGS
 from stream.analysis.simulation.spec import (

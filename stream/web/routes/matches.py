@@ -9,12 +9,11 @@ from litestar import get
 from litestar.params import QueryParameter
 from msgspec import Struct
 
-from stream.analysis.forecast.predict import Prediction, States, predict, predict_each, states_of
+from stream.analysis.forecast.predict import Prediction, predict, predict_each, states_of
 from stream.analysis.simulation.league import as_fixtures
 from stream.events.inputs import Fixture, Result, Void
 from stream.events.times import format_time, parse_times
 from stream.ledger.history import History
-from stream.ledger.view import PoolView
 from stream.library.dates import end_of
 from stream.web.problems import Refusal
 from stream.web.results import Played, involving, played
@@ -110,7 +109,7 @@ async def fixtures(
 
     def page(pool: str) -> Fixtures:
         with service.view(pool) as view:
-            states, history = _states_now(view), view.history(results=False)
+            states, history = view.forecasting()
         found = involving(history, history.fixtures, team)
         shown = found[start:][:limit]
         ids = [history.fixture_ids[index] for index in shown]
@@ -132,16 +131,22 @@ async def forecast(
     away: Team,
     pool: Pool = None,
     neutral: Annotated[bool, QueryParameter(description="Neither side is at home.")] = False,
+    minute: Annotated[
+        float | None, QueryParameter(description="The minutes played, of a match in play.")
+    ] = None,
+    score: Annotated[
+        str | None, QueryParameter(description="Its score so far, as in 2-0.", max_length=20)
+    ] = None,
     min_offset: MinOffset = None,
 ) -> Json:
-    """Forecast a match between any two teams, with its scorelines."""
+    """Forecast a match between any two teams: before it, with its scorelines, or in play."""
 
     def prediction(pool: str) -> Prediction:
         with service.view(pool) as view:
-            states, history = _states_now(view), view.history(results=False)
-        return predict(states, history, home, away, neutral=neutral)
+            states, history = view.forecasting()
+        return predict(states, history, home, away, neutral=neutral, minute=minute, score=score)
 
-    question = ("forecast", home, away, neutral)
+    question = ("forecast", home, away, neutral, minute, score)
     return await service.answer(Asked(pool, min_offset), question, prediction)
 
 
@@ -156,7 +161,7 @@ async def match(
 
     def report(pool: str) -> MatchReport:
         with service.view(pool) as view:
-            versions, states = view.versions(match_id), _states_now(view)
+            versions, states = view.versions(match_id), view.forecasting()[0]
             history = service.history(pool)
         if not versions:
             raise Refusal(404, f'There is no match "{match_id}" in pool "{pool}".')
@@ -184,19 +189,15 @@ def _as_played(history: History, result: Result) -> tuple[Prediction, list[Effec
         Effect(
             model,
             *(
-                float(states[model].teams["rating"][row[side][0]])
+                float(states.models[model].teams["rating"][row[side][0]])
                 for side in ("home", "away")
                 for states in (before, after)
             ),
         )
-        for model in before
+        for model in before.models
     ]
     prediction = predict_each(before, history, as_fixtures(row), [str(result.match_id)])[0]
     return msgspec.structs.replace(prediction, stage="played"), effects
-
-
-def _states_now(view: PoolView) -> States:
-    return {model: view.rated(model) for model in view.settings}
 
 
 ROUTES = [results, fixtures, forecast, match]
