@@ -56,7 +56,7 @@ def fitting():
     (whole,) = load(pl.concat([earlier, later]))
     whole = whole.choosing(choose("poisson", None, settings))
     unseen = whole.matches[RESULTS:]
-    frozen = whole.until(unseen["played_at"][0]).rate("poisson").forecast(unseen, whole)
+    frozen = whole.until(unseen["played_at"][0]).rate("poisson").forecast(unseen, whole).matches
     our_chances = frozen[["p_home", "p_draw", "p_away"]].tolist()
     their_chances = [
         peer.predict(whole.teams[home], whole.teams[away], neutral_venue=neutral).home_draw_away
