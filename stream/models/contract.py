@@ -102,6 +102,8 @@ class Model(Generic[Settings]):
     """The settings that `fit` tunes, each with the size of a notable change from zero."""
     learned: Callable[[Settings], tuple[str, ...]] = lambda _: ()
     """Those of them that only give a start for what it learns, which `fit` leaves alone."""
+    form_for: "Callable[[Settings], Model[Settings] | None]" = lambda _: None
+    """Another form of the model, where some settings need state that most can do without."""
 
     team: np.dtype[Any] = field(init=False)
     pool: np.dtype[Any] = field(init=False)

@@ -68,3 +68,17 @@ def stepped_log_width(log_width: float, width: float, pull: float) -> float:
 @inline
 def normal_cdf(z: float) -> float:
     return 0.5 * math.erfc(-z / math.sqrt(2.0))
+
+
+@inline
+def probit_evidence(z: float, width: float, order: int) -> tuple[float, float]:
+    """The slope and the curvature in z of a result's log-likelihood, where a tie spans ±`width`.
+
+    `order` is above 0 for a win, 0 for a tie and below 0 for a loss.
+    """
+    if order == 0:
+        return -clip(z, 8.0), 1.0
+    sign = 1.0 if order > 0 else -1.0
+    lead = clip(sign * z - width, 8.0)
+    hazard = math.exp(-0.5 * lead * lead) / (math.sqrt(2.0 * math.pi) * normal_cdf(lead))
+    return sign * hazard, hazard * (hazard + lead)

@@ -6,8 +6,11 @@ from importlib import metadata
 from typing import Any
 
 from stream.errors import RatingsError, UnknownNameError
+from stream.models.bayesian.skill import SKILL
+from stream.models.bayesian.weng_lin import WENG_LIN
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.contract import Model, ModelSettings
+from stream.models.elo.glicko2 import GLICKO2
 from stream.models.elo.model import ELO
 from stream.models.gradient.attack_defence import ATTACK_DEFENCE
 from stream.models.gradient.ordinal import ORDINAL
@@ -15,7 +18,8 @@ from stream.models.gradient.poisson import POISSON
 from stream.models.kalman.model import KALMAN
 
 MODELS: dict[str, Model[Any]] = {
-    model.name: model for model in (ELO, POISSON, ATTACK_DEFENCE, ORDINAL, KALMAN)
+    model.name: model
+    for model in (SKILL, ELO, POISSON, ATTACK_DEFENCE, ORDINAL, KALMAN, GLICKO2, WENG_LIN)
 }
 """The built-in ones, in the order in which tables and events list them."""
 DEFAULT_MODELS = ("elo", "poisson", "kalman")
@@ -84,7 +88,8 @@ def model_of(settings: ModelSettings) -> Model[Any]:
     """The model that some checked settings are for."""
     if isinstance(settings, Missing):
         raise MissingModelError(settings.reason)
-    return find_model(settings.model)
+    model = find_model(settings.model)
+    return model.form_for(settings) or model
 
 
 @cache

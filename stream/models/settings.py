@@ -187,8 +187,9 @@ def _with_clean_keys(value: Any) -> Any:
     return {clean_name(str(key)): _with_clean_keys(inner) for key, inner in value.items()}
 
 
-def default_settings() -> Settings:
-    return check_settings({name: {} for name in DEFAULT_MODELS})
+def default_settings(*, sides: bool = False) -> Settings:
+    """Of a pool that has none of its own. `sides` says that it has a match with a lineup."""
+    return check_settings({name: {} for name in (*DEFAULT_MODELS, *["skill"] * sides)})
 
 
 def as_layer(settings: Settings) -> dict[str, dict[str, Any]]:

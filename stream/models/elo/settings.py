@@ -9,8 +9,8 @@ from msgspec import Meta
 from stream.accel.compiled import Array
 from stream.models.contract import ModelSettings, Names
 from stream.models.patterns import by_pattern
+from stream.models.starts import Rating, by_name
 
-Rating = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Importance = Annotated[float, Meta(ge=0, le=1000)]
 
 MarginStep = Literal["none", "multiplicative", "world-football", "nfl"]
@@ -30,6 +30,18 @@ class EloSettings(ModelSettings, frozen=True, kw_only=True):
         float, Meta(ge=-1e4, le=1e4, description="Points added to the home side's rating.")
     ] = 0.0
     all_neutral: Annotated[bool, Meta(description="Treat every venue as neutral.")] = False
+    gap_limit: Annotated[
+        float, Meta(ge=0, le=1e5, description="A wider gap counts as this. 0 is no limit.")
+    ] = 0.0
+
+    newcomer_matches: Annotated[
+        int, Meta(ge=0, le=10_000, description="How many first matches use newcomer_k.")
+    ] = 0
+    newcomer_k: Annotated[float, Meta(ge=0, le=1000, description="Replaces k in those.")] = 40.0
+    elite_rating: Annotated[
+        Rating, Meta(description="A team that reaches it uses elite_k for good. 0 is never.")
+    ] = 0.0
+    elite_k: Annotated[float, Meta(ge=0, le=1000, description="Replaces k for that team.")] = 10.0
 
     importance: Annotated[
         dict[str, Importance],
@@ -84,10 +96,7 @@ class EloSettings(ModelSettings, frozen=True, kw_only=True):
 
 
 def start_teams(settings: EloSettings, names: Sequence[str]) -> dict[str, float | Array]:
-    start: float | Array = settings.initial
-    if settings.initial_ratings:
-        start = np.array([settings.initial_ratings.get(n, settings.initial) for n in names])
-    return {"rating": start}
+    return {"rating": by_name(settings.initial_ratings, settings.initial, names)}
 
 
 def look_up_params(settings: EloSettings, matches: Array, names: Names) -> dict[str, float | Array]:

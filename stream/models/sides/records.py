@@ -20,6 +20,7 @@ SIDE = np.dtype(
         # These start at zero, and are the step's own to add up in.
         ("pull", "f8"),
         ("information", "f8"),
+        ("surprise", "f8"),
     ],
     align=True,
 )
@@ -49,7 +50,8 @@ def sides_of(players: Array) -> Array:
         side = sides[player.side]
         if i == 0 or players[i - 1].side != player.side:
             side.first, side.place, side.score = i, player.place, player.score
-            side.size = side.level = side.variance = side.pull = side.information = 0.0
+            side.size = side.level = side.variance = 0.0
+            side.pull = side.information = side.surprise = 0.0
         side.end = i + 1
         side.size += player.share
     return sides

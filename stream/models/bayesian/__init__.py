@@ -1,0 +1,1 @@
+"""Bayesian models of players who perform in sides."""
