@@ -152,16 +152,20 @@ def forecast_pair(
     spares: tuple[Array, Array, Array],
     output: Record,
 ) -> None:
-    """Forecast a pair, played or not, changing nothing. `spares` is from `new_spares`."""
+    """Forecast a pair, played or not, changing nothing. `spares` is from `new_spares`.
+
+    The ratings "after" are those at kick-off, once the time before the match has passed.
+    """
     # A step may age its teams before it forecasts, so it works on copies.
     pools, teams, fixtures = spares
     pools[0], teams[0], teams[1], fixtures[0] = pool, home, away, match
     fixture = fixtures[0]
     fixture.outcome, fixture.home_score, fixture.away_score = UNPLAYED, MISSING, MISSING
     output.p_home = output.p_draw = output.p_away = math.nan
+    output.home_before, output.away_before = home.rating, away.rating
     output.recent_loss = pool.recent_loss
     step(settings, pools[0], teams[0], teams[1], fixture, params, output)
-    output.home_before, output.away_before = teams[0].rating, teams[1].rating
+    output.home_after, output.away_after = teams[0].rating, teams[1].rating
 
 
 @inline
@@ -189,7 +193,7 @@ def forecast_any(
         sides_step(settings, spares[0][0], copies, renumbered, sides, spares[2][0], params, output)
         _finish(sides, renumbered, copies, match, output, kept)
         for i in range(len(kept)):
-            kept[i].before = kept[i].after
+            kept[i].before = teams[players[i].team].rating
         written += len(kept)
     return written
 

@@ -16,6 +16,9 @@ from tests.support.histories import season
 
 WINDOW = {"start": "2021-01-01", "until": "2024-01-01"}
 TOO_FAST = {
+    "skill": {"match_drift": 0.5},
+    "glicko2": {"volatility": 0.9},
+    "weng-lin": {"tau": 6},
     "elo": {"k": 200},
     "poisson": {"rate": 0.3},
     "attack-defence": {"rate": 0.2},

@@ -24,7 +24,7 @@ def loss_by_replay(history, model, training, scored):
     if model == "elo":
         score, expected = 1 - scored["outcome"] / 2, made["expected"]
         return -np.mean(score * np.log(expected) + (1 - score) * np.log(1 - expected))
-    if model == "ordinal":
+    if not MODELS[model].scores:
         chances = [made["p_home"], made["p_draw"], made["p_away"]]
         return -np.log(np.choose(scored["outcome"], chances)).mean()
     return -sum(

@@ -87,7 +87,7 @@ def explain(history: History, team: str, model: str | None = None) -> Explanatio
 
     at_home = matches["home"][own] == number
     ratings = np.concatenate([starts[[number]], after[own, 1 - at_home]])
-    at_kick_off = np.where(at_home, looks["home_before"][:, 0], looks["away_before"][:, 0])
+    at_kick_off = np.where(at_home, looks["home_after"][:, 0], looks["away_after"][:, 0])
     expected = expected_scores({field: looks[field] for field in chosen.output.names or ()})
     expected = np.where(at_home[:, None], expected, 1.0 - expected)
     rows = zip(

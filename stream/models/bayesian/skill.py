@@ -12,8 +12,8 @@ Pairs that share a side are not independent, so with f = 3/(N + 1) each player t
 and u, its home advantage, how often sides draw, the scale of its margins, and whether
 last places come from mishaps.
 
-When two new players beat two others, c = 1.416 and L = 0.798 but for the chance of a draw. Each
-winner goes to μ = 0.141, and from a deviation of 0.5 to 0.481.
+When two new players beat two others, each winner goes to μ = 0.153, with a deviation of 0.480. The
+rating adds e·ln(1 + played), and is 0.222.
 
 The pairwise update is the Thurstone–Mosteller one of Weng and Lin (2011), "A Bayesian approximation
 method for online ranking". The factor f and all that the pool learns are this project's own.

@@ -19,7 +19,7 @@ from stream.columns.matches import UNPLAYED
 from stream.models import calibration
 from stream.models.contract import Model
 from stream.models.elo.settings import EloSettings, look_up_params, start_teams
-from stream.models.elo.sides import player_change, pull_sides
+from stream.models.elo.sides import move_player, pull_sides
 from stream.models.elo.step import loss, step_pair
 
 
@@ -51,7 +51,7 @@ def sides_step(
     if match.outcome != UNPLAYED:
         for i in range(len(players)):
             team, side = teams[players[i].team], sides[players[i].side]
-            team.rating += player_change(s, team, players[i], side, gain)
+            move_player(s, team, players[i].share, side.pull, gain)
 
 
 @inline
@@ -86,7 +86,7 @@ def _sides_step_by_experience(
         for i in range(len(players)):
             team, side = teams[players[i].team], sides[players[i].side]
             factor = _own_k(s, team, match) / k
-            team.rating += factor * player_change(s, team, players[i], side, gain)
+            move_player(s, team, players[i].share, factor * side.pull, factor * gain)
 
 
 @inline
@@ -137,7 +137,7 @@ ELO: Model[EloSettings] = Model(
 )
 
 # Only pools that vary k pay for the two more numbers a team, which every match keeps for a rewind.
-_BY_EXPERIENCE = replace(
+_BY_EXPERIENCE: Model[EloSettings] = replace(
     ELO,
     step=_step_by_experience,
     sides_step=_sides_step_by_experience,

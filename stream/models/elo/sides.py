@@ -56,10 +56,8 @@ def pull_sides(
 
 
 @inline
-def player_change(s: Record, team: Record, player: Record, side: Record, gain: float) -> float:
-    change: float = side.pull - shrinkage(team.rating - s.initial, gain, s.l1, s.l2)
-    share: float = player.share
-    return share * change
+def move_player(s: Record, team: Record, share: float, pull: float, gain: float) -> None:
+    team.rating += share * (pull - shrinkage(team.rating - s.initial, gain, s.l1, s.l2))
 
 
 @inline

@@ -38,10 +38,10 @@ def step_pair(
     home_change, away_change, gain = changes_of_two(s, pool, match, params, gap, k, forecast)
     if match.outcome == UNPLAYED:
         return
-    if s.l1 or s.l2:
-        home_change -= shrinkage(home.rating - params.home_initial, gain, s.l1, s.l2)
-        away_change -= shrinkage(away.rating - params.away_initial, gain, s.l1, s.l2)
     home_change, away_change = home_change * factors[0], away_change * factors[1]
+    if s.l1 or s.l2:
+        home_change -= shrinkage(home.rating - params.home_initial, gain * factors[0], s.l1, s.l2)
+        away_change -= shrinkage(away.rating - params.away_initial, gain * factors[1], s.l1, s.l2)
     home.rating += home_change
     away.rating += away_change
     if forecast is not None:
