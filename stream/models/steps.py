@@ -131,6 +131,8 @@ def score(
         sides = sides_of(players)
         sides_step(settings, pool, teams, players, sides, match, params, output)
         _note_loss(pool, _finish(sides, players, teams, match, output, kept))
+        if 2 < len(sides) < len(kept):
+            _move_each_once(players, teams, kept)
         written += len(kept)
     elif match.lineup:
         output.p_home = output.p_draw = output.p_away = math.nan
@@ -227,6 +229,18 @@ def _finish(
         own.after, own.pair_loss = teams[players[i].team].rating, pairs_loss
         own.p_win, own.expected_place = side.p_win, side.expected_place
     return loss
+
+
+@inline
+def _move_each_once(players: Array, teams: Array, kept: Array) -> None:
+    """A player on several sides has the whole change on the first, so that changes still chain."""
+    for i in range(len(kept)):
+        team = teams[players[i].team]
+        if math.isnan(team.rating):
+            kept[i].before = kept[i].after
+        team.rating = math.nan
+    for i in range(len(kept)):
+        teams[players[i].team].rating = kept[i].after
 
 
 @inline

@@ -20,7 +20,10 @@ def loss_by_replay(history, model, training, scored):
     """From the forecasts that any user of the model would get."""
     fixtures = scored.copy()
     fixtures["outcome"], fixtures["home_score"], fixtures["away_score"] = UNPLAYED, MISSING, MISSING
-    made = replace(history, matches=training).rate(model).forecast(fixtures, history).matches
+    rated = replace(history, matches=training).rate(model)
+    if model in ("glicko2", "weng-lin"):  # As with elo, the ratings are valued, uncalibrated.
+        rated.pool[:] = rated.model.new_pools(rated.settings)
+    made = rated.forecast(fixtures, history).matches
     if model == "elo":
         score, expected = 1 - scored["outcome"] / 2, made["expected"]
         return -np.mean(score * np.log(expected) + (1 - score) * np.log(1 - expected))
