@@ -44,7 +44,7 @@ def pull_sides(
             forecast.expected_after = expected_score(s, gap + first.pull - second.pull)
         return gain
 
-    gain = k * match.weight * params.importance
+    gain = float(k * match.weight * params.importance)
     if match.outcome != UNPLAYED:
         _add_surprises(s, sides, players, gain / (len(sides) - 1))
     if forecast is not None:
