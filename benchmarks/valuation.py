@@ -10,6 +10,7 @@ budgets at which its overall error, as the root mean square over some seeds, is 
 
 import time
 from collections.abc import Callable, Iterable
+from unittest import mock
 
 import numba
 import numpy as np
@@ -19,10 +20,11 @@ import stream
 from benchmarks.figures import DATA, Figure, median_seconds, versus
 from stream.events.times import parse_times
 from stream.models.loops import final_teams
-from stream.models.registry import MODELS
 from stream.models.settings import ModelSelection
+from stream.valuation.data import match_data
 from stream.valuation.data.groups import group, group_game
-from stream.valuation.data.trials import new_trial, split
+from stream.valuation.data.splits import by_time
+from stream.valuation.data.streamed import streamed_losses
 from stream.valuation.deadline import Watch
 from stream.valuation.estimates import Target
 from stream.valuation.games.definitions import Game
@@ -67,8 +69,10 @@ class Tournaments:
 
     def __init__(self, history, players: int) -> None:
         self.history, self.players = history, players
-        self.training, self.scored = split(history, MODELS["elo"], *parse_times([START, UNTIL]))
-        self.groups = group(history, self.training, "competition", players - 1)
+        start, until = parse_times([START, UNTIL])
+        self.split = by_time(history.until(until), start)
+        self.training, self.scored = np.split(self.split.history.matches, [self.split.valued])
+        self.groups = group(history.until(start), "competition", players - 1)
         self._untrained = self._losses(np.zeros((1, players), bool))[0]
 
     def _losses(self, coalitions):
@@ -92,7 +96,14 @@ def run() -> list[Figure]:
     choice = ModelSelection(("elo",), layers=({"elo": {"k": K, "home_advantage": HOME_ADVANTAGE}},))
     history = stream.load(DATA / "internationals" / "results.csv")[0].choosing(choice)
     few = Tournaments(history, 16)
-    return [*_exact(few), *_sampled(Tournaments(history, 100)), _coverage(few), *_matches(few)]
+    return [
+        *_exact(few),
+        *_sampled(Tournaments(history, 100)),
+        _coverage(few),
+        *_matches(few),
+        *_single_match_accuracy("elo", 2_000_000),
+        *_single_match_accuracy("poisson", 40_000_000),
+    ]
 
 
 def _exact(game: Tournaments) -> list[Figure]:
@@ -140,9 +151,12 @@ def _sampled(game: Tournaments) -> list[Figure]:
 
 def _coverage(game: Tournaments) -> Figure:
     """The sampler reads worths from a table here, so that many seeds take little time."""
-    exact, trial = game.ours(), new_trial(game.history, "elo", game.training, game.scored)
+    exact, losses = (
+        game.ours(),
+        streamed_losses(game.split, "elo", game.groups.owners, game.players),
+    )
     with Watch() as watch:
-        table = worth_table(group_game(MODELS["elo"], trial, game.groups), watch)
+        table = worth_table(group_game(game.groups, losses), watch)
         bits = 1 << np.arange(game.players)
         looked_up = Game(game.groups.names, lambda coalitions, _: table[coalitions @ bits])
         runs = [
@@ -166,9 +180,31 @@ def _matches(game: Tournaments) -> list[Figure]:
 
     found = ours()
     ours_s, hundredth_s = median_seconds(ours, replays)
-    gap = 100 * abs(sum(row.value for row in found.values) / found.total - 1)
     peer = f"{REPLAYS:,} replays (a hundredth, scaled)"
     return [
-        versus(f"Each of {len(found.values):,} matches", ours_s, "s", peer, 100 * hundredth_s, 1),
-        Figure("Their sum's distance from the whole's worth", gap, "%", goal="≤ 2%", met=gap <= 2),
+        versus(f"Each of {len(found.values):,} matches", ours_s, "s", peer, 100 * hundredth_s, 1)
+    ]
+
+
+def _single_match_accuracy(model: str, samples: int) -> list[Figure]:
+    """The backward pass against replayed coalitions, on as many matches as those can value."""
+    seasons = [DATA / f"leagues/premier-league/season-{years}.csv" for years in ("1718", "1819")]
+    history = stream.load(seasons)[0].take(np.arange(610))
+    replayed = stream.value(history, by="match", model=model, samples=samples)
+    with mock.patch.object(match_data, "MOST_MATCHES_AS_GROUPS", 0):
+        found = stream.value(history, by="match", model=model)
+    ours, theirs = (answer.to_frame().sort("player") for answer in (found, replayed))
+    likeness = np.corrcoef(ours["value"], theirs["value"])[0, 1]
+    reach = 1.96 * np.hypot(ours["stderr"], theirs["stderr"])
+    held = 100 * ((ours["value"] - theirs["value"]).abs() <= reach).mean()
+    job = f"{len(ours)} single matches with {model}"
+    return [
+        Figure(
+            f"{job}: correlation with replays",
+            100 * likeness,
+            "%",
+            goal="≥ 99%",
+            met=likeness >= 0.99,
+        ),
+        Figure(f"{job}: within their error bars", held, "%", goal="≥ 90%", met=held >= 90),
     ]

@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 
 from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError
 from stream.files.options import ReadOptions, checked_name
-from stream.ledger.history import History
+from stream.ledger.history import Conditions, History
+from stream.library.narrowing import narrowed
 from stream.log.contract import Log
 from stream.models.settings import ModelSelection, Overrides
 
@@ -13,13 +14,21 @@ Results: TypeAlias = Any
 """A path, a URL, an open file or a data frame, or several; an open log; or a History."""
 
 
-def load(results: Results, *, pool: str | None = None, **reading: Any) -> list[History]:
+def load(
+    results: Results, *, pool: str | None = None, where: Conditions | None = None, **reading: Any
+) -> list[History]:
     """Every pool's history, or the named one's. Rows that name no pool go into that one.
 
     `reading` says how to read files and frames: `columns`, `date_order`, `encoding`, `sheet`,
     `source` and `skip_invalid`.
+
+    `where` keeps only the results with some labels, as in `{"prompt": "8"}`, and only the pools
+    that have any.
     """
-    options = ReadOptions(**reading)
+    return narrowed(_load(results, pool, ReadOptions(**reading)), where)
+
+
+def _load(results: Results, pool: str | None, options: ReadOptions) -> list[History]:
     pool = None if pool is None else checked_name("pool", pool)
     if isinstance(results, History):
         return [results]

@@ -184,8 +184,8 @@ def test_a_history_is_narrowed_by_any_of_a_labels_texts_and_by_all_its_condition
         (lambda h: stream.leaderboard(h, model="elo"), "not by elo"),
         (lambda h: stream.explain(h, "team 1", model="bradley-terry"), "a streamed model"),
         (lambda h: stream.informative_pairs(h, 0), "1 to 10,000"),
-        (lambda h: h.where({"votr": "v1"}), 'Did you mean "voter"'),
-        (lambda h: h.where({"voter": "v99"}), 'no result whose voter is "v99"'),
+        (lambda h: stream.replay(h, where={"votr": "v1"}), 'Did you mean "voter"'),
+        (lambda h: stream.backtest(h, where={"voter": "v99"}), 'no result whose voter is "v99"'),
     ],
 )
 def test_a_question_that_cannot_be_answered_is_refused_with_its_cause(ask, reason):
