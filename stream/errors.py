@@ -21,6 +21,7 @@ def in_python(name: str, value: object) -> str:
 
 
 _wording = ContextVar[Wording]("wording", default=in_python)
+current_wording = _wording.get
 
 
 def option(name: str, value: object = None) -> str:

@@ -40,6 +40,5 @@ def looking(log: Target, prefix: str) -> Iterator[Follower]:
         log = ":memory:"
     with opened(log, prefix, create=True) as open_:
         follower = log if isinstance(log, Follower) else Follower(open_)
-        follower.catch_up()
-        with follower.reading():
+        with follower.exclusive():
             yield follower

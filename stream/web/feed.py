@@ -25,6 +25,8 @@ from stream.web.problems import Refusal
 
 TOPICS = (CHANGES, FORECASTS, REJECTED)
 HEARTBEAT_S = 15.0
+PULSE_S = 5.0
+_PULSE_POLL_S = 0.5
 SLICE_BYTES = 256 * 1024
 RING_SLICES = 128
 _OTHER_WRITERS_POLL_S = 0.02
@@ -117,18 +119,24 @@ class Feed:
     def join(self) -> None:
         self._reader.join(timeout=1.0)
 
-    async def stream(self, place: Place, interest: Interest) -> AsyncIterator[bytes]:
-        endings = self._endings
+    async def stream(
+        self, place: Place, interest: Interest, pulse: Callable[[], bytes] | None = None
+    ) -> AsyncIterator[bytes]:
+        """What `pulse` gives is sent when it changes, and after each of the quicker heartbeats."""
+        endings, last_pulse = self._endings, b""
+        heartbeat_s = PULSE_S if pulse else HEARTBEAT_S
         try:
             # The greeting gives an id to a client that loses the connection before any event.
             yield b"retry: 1000\nid: %s\n\n" % event_id(place)
-            heartbeat_at = self._loop.time() + HEARTBEAT_S
+            heartbeat_at = self._loop.time() + heartbeat_s
             while not self._closed.is_set() and self._endings == endings:
                 if self._loop.time() >= heartbeat_at:
                     yield b"id: %s\n\n" % event_id(place)
-                    heartbeat_at = self._loop.time() + HEARTBEAT_S
+                    heartbeat_at, last_pulse = self._loop.time() + heartbeat_s, b""
+                elif pulse and last_pulse != (last_pulse := pulse()):
+                    yield b"event: pulse\ndata: %s\n\n" % last_pulse
                 elif _reached(place, self._head):
-                    await self._news(heartbeat_at)
+                    await self._news(self._loop.time() + _PULSE_POLL_S if pulse else heartbeat_at)
                 else:
                     frames, place = await self._next(place, interest)
                     if frames:

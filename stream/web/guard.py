@@ -10,7 +10,8 @@ from urllib.parse import parse_qs, urlsplit
 import msgspec
 
 from stream.errors import RatingsError, worded
-from stream.web.problems import Problem, as_parameter
+from stream.web.problems import Problem
+from stream.web.wording import wording_for
 
 Headers = dict[bytes, bytes]
 
@@ -123,7 +124,7 @@ class Guard:
             own += [(b"www-authenticate", b"Bearer")] if status == 401 else []
             await _answer(reply, status, own, msgspec.json.encode(Problem(message)))
         else:
-            with worded(as_parameter):
+            with worded(wording_for(headers)):
                 as_get = scope | {"method": "GET"} if method == "HEAD" else scope
                 await self._app(as_get, receive, reply)
 

@@ -20,10 +20,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from stream.errors import RatingsError, worded
+from stream.errors import RatingsError, Wording, current_wording, worded
 from stream.ledger.history import History
 from stream.web import limits
-from stream.web.problems import Refusal, as_parameter, in_http_terms
+from stream.web.problems import Refusal, in_http_terms
 
 Progress = Callable[[float], None]
 Work = Callable[[Progress], object]
@@ -31,13 +31,17 @@ Kind = Literal["simulation", "valuation"]
 State = Literal["waiting", "running", "done", "failed", "cancelled"]
 
 _KEPT_JOBS = 100
+_QUOTED_REQUEST_BYTES = 8_192
 _REPORT_EVERY_S = 0.1
 
 _logger = logging.getLogger(__name__)
 
 
 class Job(msgspec.Struct, kw_only=True, omit_defaults=True):
-    """`offset` is the last input that the job reflects. `progress` runs from 0 to 1."""
+    """`offset` is the last input that the job reflects. `progress` runs from 0 to 1.
+
+    `request` is what was asked, unless that is very long.
+    """
 
     id: str
     kind: Kind
@@ -45,6 +49,7 @@ class Job(msgspec.Struct, kw_only=True, omit_defaults=True):
     offset: int | None
     state: State
     progress: float
+    request: Any = None
     result: Any = None
     error: str | None = None
 
@@ -74,7 +79,8 @@ class Jobs:
     ) -> Job:
         """Queue `run(request, history, progress)`, unless the same is in hand or done."""
         pool, offset = (history.pool, history.offset) if history else (None, None)
-        question = (kind, pool, offset, msgspec.json.encode(request))
+        asked = msgspec.json.encode(request)
+        question = (kind, pool, offset, asked)
         entries = list(self._entries.values())
         for entry in entries:
             if entry.question == question and (entry.is_open or entry.job.state == "done"):
@@ -91,8 +97,10 @@ class Jobs:
             offset=offset,
             state="waiting",
             progress=0.0,
+            request=msgspec.Raw(asked) if len(asked) <= _QUOTED_REQUEST_BYTES else None,
         )
-        self._entries[job.id] = _Entry(job, question, partial(run, request, history))
+        work = partial(_in_words, current_wording(), partial(run, request, history))
+        self._entries[job.id] = _Entry(job, question, work)
         self._queue.put(self._entries[job.id])
         return job
 
@@ -174,6 +182,11 @@ class Jobs:
             worker[1].close()
 
 
+def _in_words(wording: Wording, work: Work, progress: Progress) -> object:
+    with worded(wording):
+        return work(progress)
+
+
 def _work(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches both; the server ends this one.
     if hasattr(os, "nice"):
@@ -190,8 +203,7 @@ def _work(pipe: Connection) -> None:
     try:
         while True:
             try:
-                with worded(as_parameter):
-                    pipe.send(("done", msgspec.json.encode(pipe.recv()(report))))
+                pipe.send(("done", msgspec.json.encode(pipe.recv()(report))))
             except RatingsError as error:
                 pipe.send(("failed", {"error": in_http_terms(error)}))
     except (EOFError, BrokenPipeError):

@@ -47,7 +47,8 @@ def describe(app: Litestar) -> dict[str, Any]:
             "tags": [handler.fn.__module__.rpartition(".")[2]],
         }
         if "body" in handler.opt:
-            content = {handler.opt.get("body_as", _JSON): {"schema": rest.pop(0)}}
+            example = {"example": handler.opt["example"]} if "example" in handler.opt else {}
+            content = {handler.opt.get("body_as", _JSON): {"schema": rest.pop(0), **example}}
             operation["requestBody"] = {"required": True, "content": content}
         content = {handler.opt.get("reply_as", _JSON): {"schema": rest.pop(0)}}
         operation["responses"] = {

@@ -7,7 +7,6 @@ from typing import Any
 from litestar import Request, Response
 from litestar.exceptions import HTTPException
 from msgspec import Struct
-from msgspec.json import encode
 
 from stream.errors import (
     LogLostError,
@@ -38,19 +37,6 @@ class Refusal(RatingsError):
     def __init__(self, status: int, message: str, rejected: list[Reason] | None = None) -> None:
         super().__init__(message)
         self.status, self.rejected = status, rejected or []
-
-
-def as_parameter(name: str, value: object) -> str:
-    """One of the library's options, as a query parameter or a job's field."""
-    name = {"start": "from", "columns": "column", "models": "model"}.get(name, name)
-    match value:
-        case None:
-            return f"`{name}`"
-        case dict():
-            return "`" + "&".join(f"{name}={key}={item}" for key, item in value.items()) + "`"
-        case str():
-            return f"`{name}={value}`"
-    return f"`{name}={encode(value).decode()}`"
 
 
 def in_http_terms(error: RatingsError) -> str:

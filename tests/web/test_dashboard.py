@@ -1,24 +1,17 @@
 """The dashboard, in a real Chromium."""
 
-import os
 import re
-import shutil
-from urllib.parse import urlencode
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from stream import open_log
 from tests.support.events import fixture, result, settings
+from tests.support.pages import SEASON, fill, teams, visit
 from tests.support.servers import serving
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=90_000)  # A job may wait for the compiler.
 
-QUIET = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
 HOSTILE = [
     '<img src=x onerror="window.owned=1">',
     "</script><b>'&amp;\"",
@@ -27,48 +20,6 @@ HOSTILE = [
     "\u202eמכבי 🏆",
     "__proto__",
 ]
-SEASON = [
-    result("1", "Ash", "Birch", 2, 0, day=1),
-    result("2", "Cedar", "Ash", 1, 1, day=10),
-    result("3", "Birch", "Cedar", 0, 1, day=20),
-    fixture("4", "Birch", "Ash"),
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET.split())
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test if a script throws, or if anything is asked of another host."""
-    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-        page, faults = context.new_page(), []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
-        yield page
-        assert faults == []
-
-
-def visit(page, api, name="", **query):
-    page.goto("about:blank")
-    page.goto(f"{api.address}/#/{name}?{urlencode(query)}")
-    expect(page.locator("h1")).to_be_visible()
-    expect(page.locator(".skeleton")).to_have_count(0)
-
-
-def teams(page):
-    return page.locator("tbody .name bdi")
-
-
-def fill(page, **values):
-    for label, value in values.items():
-        page.get_by_label(label.replace("_", " ")).first.fill(str(value))
 
 
 def test_an_empty_log_invites_results_and_the_table_then_follows_them_live(page, api):
@@ -95,8 +46,7 @@ def test_the_keyboard_alone_can_search_switch_models_and_go_back_in_time(page, a
     for key in ("Tab", "Home"):
         page.keyboard.press(key)
     expect(teams(page)).to_have_text(["Ash", "Birch"])
-    for key in ("Tab", "Enter"):
-        page.keyboard.press(key)
+    page.locator("tbody a").first.press("Enter")
     expect(page.locator("h1")).to_have_text("Ash")
     expect(page.locator(".facts")).to_contain_text("Kalman rating")
 
@@ -231,6 +181,10 @@ def test_the_theme_follows_the_system_until_it_is_switched(page, api):
 
 def test_the_api_reference_works_offline_and_can_try_a_route(page, api):
     page.goto(f"{api.address}/docs")
-    page.get_by_text("/health").click()
+    page.get_by_text("/health", exact=True).click()
     page.get_by_role("button", name="Try it").click()
-    expect(page.locator("details[open] pre")).to_contain_text('{"status":"ok"}')
+    expect(page.locator("details[open] pre.reply")).to_contain_text('{"status":"ok"}')
+    page.get_by_text("/api/events", exact=True).click()
+    example = page.locator("details[open] pre.example").first.inner_text()
+    assert "Authorization: Bearer" in example
+    assert api.post("/api/events", content=example.split("--json ")[1].strip("'")).is_success

@@ -64,6 +64,9 @@ async def stream(
     last_event_id: Annotated[
         str | None, HeaderParameter(name="Last-Event-ID", description="Overrides `after`.")
     ] = None,
+    pulse: Annotated[
+        bool, QueryParameter(description="Also send `pulse` events, which show that it is alive.")
+    ] = False,
     access_token: Annotated[
         str | None, QueryParameter(description="The token, for a client that can set no header.")
     ] = None,
@@ -76,8 +79,14 @@ async def stream(
     feed, given = service.feed, last_event_id or after
     place = await service.ask_log(lambda: feed.resume_at(given) if given else feed.end())
     topics = frozenset(topic or (CHANGES, FORECASTS))
+    interest = Interest(topics, pool and clean_name(pool), team and clean_name(team))
+
+    def pulse_now() -> bytes:
+        inputs = sum(dict(service.follower.positions).values())
+        return msgspec.json.encode({"inputs": inputs, "following": not service.trouble})
+
     return Stream(
-        feed.stream(place, Interest(topics, pool and clean_name(pool), team and clean_name(team))),
+        feed.stream(place, interest, pulse_now if pulse else None),
         media_type="text/event-stream",
         headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
     )

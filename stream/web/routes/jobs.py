@@ -21,7 +21,7 @@ JobId = Annotated[str, PathParameter(description="As the job's `id`.")]
 _start = partial(post, status_code=202, request_max_body_size=MAX_JOB_BYTES, reply=Job)
 
 
-@_start("/api/jobs/simulation", body=SimulationJob)
+@_start("/api/jobs/simulation", body=SimulationJob, example={"knockout": ["Ash", "Birch"]})
 async def start_simulation(service: Shared, request: Posted) -> Job:
     """Start a simulation. Its result is what `ratings simulate --format json` prints."""
     job = _decoded(await request.body(), SimulationJob)
@@ -29,7 +29,7 @@ async def start_simulation(service: Shared, request: Posted) -> Job:
     return service.jobs.submit("simulation", job, history, run_simulation)
 
 
-@_start("/api/jobs/valuation", body=ValuationJob)
+@_start("/api/jobs/valuation", body=ValuationJob, example={"by": "source"})
 async def start_valuation(service: Shared, request: Posted) -> Job:
     """Start a valuation. Its result is what `ratings value --format json` prints."""
     job, history = _decoded(await request.body(), ValuationJob), None

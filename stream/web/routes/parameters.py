@@ -29,7 +29,9 @@ Team = Annotated[str, named("A team's name, or an alias of it.")]
 AnyTeam = Annotated[str | None, named("Only this team.")]
 Model = Annotated[str | None, named("One of the pool's models.")]
 AsOf = Annotated[str | None, named("A date, which is included, or a time.")]
-Search = Annotated[str | None, named("Only teams whose names hold this text, in any case.")]
+Search = Annotated[
+    str | None, named("Only teams whose names hold this text, in any case or accents.")
+]
 MinOffset = Annotated[
     int | None,
     QueryParameter(ge=0, le=MAX_COUNTER, description="Wait until this offset is reflected."),

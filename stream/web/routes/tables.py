@@ -1,15 +1,20 @@
 """Pools and their tables."""
 
+import unicodedata
 from typing import Annotated
 
 from litestar import get
 from litestar.params import QueryParameter
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
+from stream.events.inputs import DEFAULT_POOL
 from stream.events.limits import MAX_COUNTER
 from stream.events.times import format_time
 from stream.ledger.standings import Standing
+from stream.ledger.view import PoolView
 from stream.library.dates import end_of
+from stream.models.registry import model_of
 from stream.web.board import Board, board_rows, movement_since
 from stream.web.routes.parameters import (
     AsOf,
@@ -23,7 +28,12 @@ from stream.web.routes.parameters import (
     Start,
     model_in,
 )
-from stream.web.service import Asked
+from stream.web.service import Asked, Service
+
+# Combining accents go. The letters listed have none to lose.
+_PLAIN_LETTERS = dict.fromkeys(range(0x300, 0x370)) | str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
+)
 
 AnyLimit = Annotated[
     int | None, QueryParameter(ge=1, le=MAX_COUNTER, description="Every row, if left out.")
@@ -31,17 +41,28 @@ AnyLimit = Annotated[
 
 
 class PoolSummary(Struct, frozen=True):
+    """`offset` is the last input reflected, and `changed_at` the last that changed this pool.
+
+    `idle_models` learn only from scores, and have seen none.
+    """
+
     pool: str
     offset: int
+    changed_at: int
     results: int
     models: list[str]
+    idle_models: list[str]
 
 
-class PoolDetails(PoolSummary, frozen=True):
+class PoolDetails(PoolSummary, frozen=True, kw_only=True):
+    """With `as_of`, `results` and `teams` count those that had played by then."""
+
     teams: int
     fixtures: int
     first_played_at: str | None
     last_played_at: str | None
+    has_scores: bool
+    has_home_sides: bool
     recent_log_loss: dict[str, float]
 
 
@@ -54,42 +75,61 @@ class Table(Struct, frozen=True):
 
 
 @get("/api/pools", reply=list[PoolSummary])
-async def pools(service: Shared) -> list[PoolSummary]:
+async def pools(service: Shared) -> Json:
     """List the pools."""
 
-    def summary(pool: str) -> PoolSummary:
-        with service.view(pool) as view:
-            return PoolSummary(pool, service.offset_of(pool), view.results, list(view.settings))
-
-    def summaries() -> list[PoolSummary]:
+    def summaries(_: str) -> list[PoolSummary]:
         with service.follower.reading():
-            return [summary(pool) for pool in service.follower.pools()]
+            return [_summary(service, pool) for pool in service.follower.pools()]
 
-    return await service.run(summaries)
+    return await service.answer(Asked(DEFAULT_POOL), "pools", summaries)
+
+
+def _summary(service: Service, pool: str) -> PoolSummary:
+    with service.view(pool) as view:
+        models = list(view.settings)
+        idle = [model for model in models if _is_idle(view, model)]
+        return PoolSummary(pool, service.offset_of(pool), view.offset, view.results, models, idle)
+
+
+def _is_idle(view: PoolView, name: str) -> bool:
+    model = model_of(view.settings[name])
+    if "outcomes" in model.learns_from or not view.results:
+        return False
+    rated = view.rated(name)
+    return not model.has_seen_scores(rated.pool[0], rated.teams)
 
 
 @get("/api/pool", reply=PoolDetails)
-async def pool_details(service: Shared, pool: Pool = None, min_offset: MinOffset = None) -> Json:
+async def pool_details(
+    service: Shared, pool: Pool = None, as_of: AsOf = None, min_offset: MinOffset = None
+) -> Json:
     """Describe one pool."""
 
     def details(pool: str) -> PoolDetails:
         with service.view(pool) as view:
-            history, offset = service.history(pool), service.offset_of(pool)
+            history, summary = service.history(pool), _summary(service, pool)
             losses = view.recent_log_loss()
-        times = history.matches["played_at"]
+        matches, teams = history.matches, len(history.teams)
+        if as_of is not None:
+            then = history.until(end_of(as_of, "as_of"))
+            summary, teams = (
+                replace(summary, results=len(then.matches)),
+                int((then.played > 0).sum()),
+            )
+        times = matches["played_at"]
         return PoolDetails(
-            pool=pool,
-            offset=offset,
-            results=len(times),
-            models=list(history.settings),
-            teams=len(history.teams),
+            *astuple(summary),
+            teams=teams,
             fixtures=len(history.fixtures),
             first_played_at=format_time(times[0]) if len(times) else None,
             last_played_at=format_time(times[-1]) if len(times) else None,
+            has_scores=bool((matches["home_score"] >= 0).any()),
+            has_home_sides=not matches["neutral"].all(),
             recent_log_loss=losses,
         )
 
-    return await service.answer(Asked(pool, min_offset), "pool", details)
+    return await service.answer(Asked(pool, min_offset), ("pool", as_of), details)
 
 
 @get("/api/table", reply=Table)
@@ -165,8 +205,14 @@ def _of(model: str, rows: list[Standing]) -> list[Standing]:
 def _found(rows: list[Standing], search: str | None) -> list[Standing]:
     if not search:
         return rows
-    text = search.strip().casefold()
-    return [row for row in rows if text in row.team.casefold()]
+    text = _unaccented(search.strip())
+    return [row for row in rows if text in _unaccented(row.team)]
+
+
+def _unaccented(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKD", text.casefold()).translate(_PLAIN_LETTERS)
 
 
 ROUTES = [pools, pool_details, table, board]

@@ -14,10 +14,22 @@ from stream.events.times import format_time
 from stream.ledger.history import History
 from stream.ledger.outbox import CHANGES
 from stream.ledger.standings import Standing
+from stream.library.dates import end_of
 from stream.log.contract import Log
 from stream.web.feed import Interest, latest_outputs
 from stream.web.results import Played, involving, played
-from stream.web.routes.parameters import Json, Limit, MinOffset, Model, Pool, Shared, Team, model_in
+from stream.web.routes.parameters import (
+    AsOf,
+    Json,
+    Limit,
+    MinOffset,
+    Model,
+    Pool,
+    Shared,
+    Start,
+    Team,
+    model_in,
+)
 from stream.web.service import Asked
 
 _RESTATEMENT_REACH = 20_000
@@ -68,19 +80,26 @@ async def team_history(
     team: Team,
     pool: Pool = None,
     model: Model = None,
+    as_of: AsOf = None,
+    start: Start = 0,
     limit: Limit = 1000,
     rivals: Annotated[int, QueryParameter(ge=0, le=5, description="How many to include.")] = 0,
     min_offset: MinOffset = None,
 ) -> Json:
-    """Get a team's history: each match's effect, and its recent restatements."""
+    """Get a team's history: each match's effect, and its recent restatements.
+
+    `start` skips the newest matches. With `as_of` there are no restatements.
+    """
 
     def history_of(pool: str) -> TeamHistory:
+        until = None if as_of is None else end_of(as_of, "as_of")
         with service.view(pool) as view:
             history, arrivals = service.history(pool), view.arrivals()
             chosen = model_in(view.settings, model)
-            table = [row for row in view.standings() if row.model == chosen]
+            table = [row for row in view.standings(until) if row.model == chosen]
+        history = history if until is None else history.until(until)
         name, outputs = history.teams[history.team(team)], history.outputs(chosen).matches
-        own = involving(history, history.matches, name)[-limit:]
+        own = involving(history, history.matches, name)[::-1][start:][:limit][::-1]
         before, after = (
             _ratings(history, outputs, name, own, when) for when in ("before", "after")
         )
@@ -91,17 +110,18 @@ async def team_history(
         standing = next((row for row in table if row.team == name), None)
         others = [row for row in table if standing and row is not standing]
         others.sort(key=lambda row: abs(row.rank - (standing or row).rank))
+        restated = [] if as_of else _restatements(service.log, history, arrivals, name, chosen)
         return TeamHistory(
             name,
             chosen,
             standing,
             len(table),
             steps,
-            _restatements(service.log, history, arrivals, name, chosen)[-limit:],
+            restated[-limit:],
             [_rival(history, outputs, row.team, limit) for row in others[:rivals]],
         )
 
-    question = ("team", team, model, limit, rivals)
+    question = ("team", team, model, as_of, start, limit, rivals)
     return await service.answer(Asked(pool, min_offset), question, history_of, slow=True)
 
 

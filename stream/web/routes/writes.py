@@ -6,6 +6,7 @@ from litestar import Response, post
 from litestar.params import FromQuery, QueryParameter
 from msgspec import Struct
 
+from stream.errors import RatingsError, option
 from stream.events.inputs import InputEvent
 from stream.files.formats.opening import Document
 from stream.library.publishing import Published, publish
@@ -18,6 +19,15 @@ from stream.web.routes.parameters import Posted, Shared, named
     "/api/events",
     status_code=200,
     request_max_body_size=MAX_BODY_BYTES,
+    example={
+        "type": "result",
+        "match_id": "m1",
+        "played_at": "2026-07-19",
+        "home": "Ash",
+        "away": "Birch",
+        "home_score": 2,
+        "away_score": 1,
+    },
     body=InputEvent | list[InputEvent],
     reply=Receipt,
 )
@@ -53,6 +63,13 @@ async def files(
     source: Annotated[str | None, named("Rows are compared with what it last published.")] = None,
     replace: Annotated[bool, QueryParameter(description="Void what it no longer lists.")] = False,
     date_order: FromQuery[Literal["dmy", "mdy", "ymd"] | None] = None,
+    column: Annotated[
+        list[str] | None, QueryParameter(description="FIELD=NAME. Repeatable.")
+    ] = None,
+    encoding: Annotated[str | None, named("Of a text file that is not UTF-8.")] = None,
+    sheet: Annotated[str | None, named("The one sheet of a workbook to read.")] = None,
+    skip_invalid: Annotated[bool, QueryParameter(description="Go on without bad rows.")] = False,
+    dry_run: Annotated[bool, QueryParameter(description="Only say what would change.")] = False,
 ) -> Response[Upload]:
     """Publish a file of results, as `ratings publish` does.
 
@@ -67,7 +84,12 @@ async def files(
             pool=pool,
             source=source,
             replace=replace,
+            dry_run=dry_run,
+            columns=dict(map(_field_and_name, column or ())),
             date_order=date_order,
+            encoding=encoding,
+            sheet=sheet,
+            skip_invalid=skip_invalid,
             max_bytes=MAX_UNPACKED_BYTES,
             warn=warnings.append,
         )
@@ -77,6 +99,14 @@ async def files(
     async with service.bodies.received(request) as body:
         published = await service.write(upload)
     return Response(Upload(published, warnings), status_code=207 if published.conflicts else 200)
+
+
+def _field_and_name(text: str) -> tuple[str, str]:
+    field, equals, name = text.partition("=")
+    if not equals:
+        example = option("columns", {"home": "Host"})
+        raise RatingsError(f'"{text:.80}" does not name a field and its column, as in {example}.')
+    return field.strip(), name.strip()
 
 
 ROUTES = [events, files]

@@ -15,6 +15,7 @@ import table from "./pages/table.js";
 import team from "./pages/team.js";
 import value from "./pages/value.js";
 import { card, empty, failure, layout, notify, skeleton } from "./parts.js";
+import { modelsOf } from "./words.js";
 
 const PAGES = { table, team, match, matches, odds, accuracy, value, enter, reference };
 const TABS = { table: "Table", matches: "Matches", odds: "Title odds", accuracy: "Accuracy", value: "Data value", enter: "Enter results" };
@@ -24,19 +25,37 @@ const REFRESH_MS = 300;
 const LISTED_POOLS = 500;
 
 const [main, nav, chooser] = ["#page", "#nav", "#pool"].map((id) => document.querySelector(id));
-const live = new Live(onNews);
-let [page, visits, refreshing, restart] = [null, 0, null, false];
+const live = new Live(onEvent, soon);
+const scrolledTo = new Map();
+let [page, visits, entry, refreshing, restart, isStale] = [null, 0, null, null, false, false];
 
-function onNews(event) {
+function onEvent(event) {
   if (event?.cause === "restatement" && event.part === 1) {
     const teams = new Set(event.changes.map((change) => change.team)).size;
-    notify(`Ratings restated: ${event.parts > 1 ? "over " : ""}${plural(teams, "team")} moved.`);
+    notify(`Ratings restated: ${event.parts > 1 ? "over " : ""}${plural(teams, page.words.team)} moved.`);
   }
-  refreshing ??= setTimeout(() => {
-    refreshing = null;
-    if (restart) show();
-    else page?.refresh();
-  }, REFRESH_MS);
+  isStale = true;
+  soon();
+}
+
+function soon() {
+  refreshing ??= setTimeout(catchUp, REFRESH_MS);
+}
+
+/** Some inputs give no event: a score mended with no effect, a voided fixture, another pool. */
+async function catchUp() {
+  refreshing = null;
+  const [shown, wasStale] = [page, isStale];
+  isStale = false;
+  if (wasStale && !restart) shown.refresh();
+  const pools = await read("pools", {}, { quietly: true }).catch(() => null);
+  if (!pools || shown.signal.aborted) return;
+  const [before, pool] = [shown.pool, pools.find((each) => each.pool === shown.pool?.pool)];
+  const isReshaped = before && !NEED_NO_POOL.includes(PAGES[shown.name]) && String(pool && modelsOf(pool)) !== String(shown.models);
+  if (restart || isReshaped) return show();
+  shown.pool = pool ?? before;
+  drawChooser(pools);
+  if (pool?.changed_at !== before?.changed_at || (!wasStale && shown.name === "enter")) shown.refresh();
 }
 
 function address() {
@@ -48,13 +67,13 @@ function address() {
 async function show() {
   const [[name, params], visit] = [address(), ++visits];
   page?.leave();
-  const [pools, problem] = await read("pools").then((found) => [found], (error) => [[], error]);
-  if (visit !== visits) return;
-
+  const [pools, problem] = await read("pools", {}, { quietly: name === "reference" }).then((found) => [found], (error) => [[], error]);
   const largest = pools.reduce((a, b) => (b.results > a.results ? b : a), pools[0]);
   const pool = params.pool ? pools.find((each) => each.pool === params.pool) : largest;
-  if (!pool?.models.includes(params.model)) delete params.model;
-  page = new Page(name, params, pool, live);
+  const details = pool && (await read("pool", { pool: pool.pool }).catch(() => null));
+  if (visit !== visits) return;
+
+  page = new Page(name, params, pool, details, live);
   live.follow(pool?.pool ?? params.pool);
   drawFrame(pools, TAB_OF[name] ?? name);
 
@@ -71,8 +90,15 @@ function drawFrame(pools, tab) {
   redraw(nav, links);
   const current = nav.querySelector("[aria-current]");
   nav.scrollLeft = current ? current.offsetLeft - (nav.clientWidth - current.clientWidth) / 2 : 0;
-  const listed = pools.filter((each, index) => index < LISTED_POOLS || each === page.pool);
-  chooser.replaceChildren(...listed.map((each) => h("option", { value: each.pool }, each.pool)));
+  drawChooser(pools);
+}
+
+function drawChooser(pools) {
+  const listed = pools.map((each) => each.pool).filter((name, index) => index < LISTED_POOLS || name === page.pool?.pool);
+  // Only on a change, as new options would close the list while somebody is choosing.
+  if (listed.length !== chooser.length || listed.some((name, index) => name !== chooser[index].value)) {
+    chooser.replaceChildren(...listed.map((name) => h("option", { value: name }, name)));
+  }
   chooser.value = page.pool?.pool ?? "";
   chooser.hidden = pools.length < (page.pool ? 2 : 1);
 }
@@ -93,10 +119,24 @@ chooser.addEventListener("change", () => {
   location.href = page.link(Object.hasOwn(TABS, tab) ? tab : "table", { pool: chooser.value, model: null });
 });
 document.querySelector("#skip").addEventListener("click", () => main.focus());
+
+/** Names this entry of the browser's history, so that coming back to it finds the same place. */
+function arrive() {
+  if (entry) scrolledTo.set(entry, scrollY);
+  entry = history.state ?? `${Date.now()} ${visits}`;
+  history.replaceState(entry, "");
+  return scrolledTo.get(entry) ?? 0;
+}
+
 addEventListener("hashchange", async () => {
+  const place = arrive();
   await show();
   main.focus({ preventScroll: true });
-  scrollTo(0, 0);
+  const shown = page;
+  if (place) await shown.loaded();
+  if (shown === page) scrollTo(0, place);
 });
+history.scrollRestoration = "manual";
+arrive();
 main.replaceChildren(...nodes(bare(skeleton(8))));
 show();

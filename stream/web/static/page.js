@@ -3,13 +3,23 @@
 import { query, read } from "./api.js";
 import { h, redraw } from "./dom.js";
 import { failure, skeleton } from "./parts.js";
+import { modelsOf, wordsFor } from "./words.js";
 
 export class Page {
   #panels = [];
+  #firstLoads = [];
   #leaving = new AbortController();
 
-  constructor(name, params, pool, live) {
-    Object.assign(this, { name, params, pool, live, signal: this.#leaving.signal });
+  /** `pool` is kept fresh. `details` is what /api/pool said when the visit began. */
+  constructor(name, params, pool, details, live) {
+    Object.assign(this, { name, params, pool, details, live, signal: this.#leaving.signal });
+    this.words = wordsFor(details);
+    this.models = pool ? modelsOf(pool) : [];
+    if (!this.models.includes(params.model)) delete params.model;
+  }
+
+  get model() {
+    return this.params.model ?? this.models[0];
   }
 
   link(name, values = {}) {
@@ -19,7 +29,7 @@ export class Page {
   /** Notes a choice in the address, so that it survives a reload and can be shared. */
   remember(values) {
     Object.assign(this.params, values);
-    history.replaceState(null, "", this.link(this.name, this.params));
+    history.replaceState(history.state, "", this.link(this.name, this.params));
   }
 
   read(path, values = {}) {
@@ -40,7 +50,7 @@ export class Page {
       running = false;
     };
     this.#panels.push(refresh);
-    refresh();
+    this.#firstLoads.push(refresh());
     return refresh;
   }
 
@@ -60,6 +70,10 @@ export class Page {
       element.removeAttribute("aria-busy");
     });
     return element;
+  }
+
+  loaded() {
+    return Promise.all(this.#firstLoads);
   }
 
   refresh() {

@@ -1,5 +1,6 @@
 // The pieces that several pages are made of.
 
+import { send } from "./api.js";
 import { h, svg } from "./dom.js";
 import { count, day, modelName, percent, signed } from "./format.js";
 
@@ -52,7 +53,7 @@ export function crest(name) {
 }
 
 export const named = (team) => h("span.team", crest(team), h("bdi", { title: team }, team));
-export const teamLink = (page, team) => h("a", { href: page.link("team", { team }) }, named(team));
+export const teamLink = (page, team) => h("a", { href: page.link("team", { team, as_of: page.params.as_of }) }, named(team));
 export const resultChip = (letter) => h(`span.chip.${letter}`, { title: RESULT_WORDS[letter] }, letter);
 
 export function change(value, digits) {
@@ -76,8 +77,8 @@ export function segments(label, choices, chosen, onChoose) {
 }
 
 export const modelSwitch = (page) =>
-  segments("Model", page.pool.models.map((model) => [model, modelName(model)]),
-    page.params.model ?? page.pool.models[0], (model) => {
+  segments("Model", page.models.map((model) => [model, modelName(model)]),
+    page.model, (model) => {
       page.remember({ model });
       page.refresh();
     });
@@ -90,16 +91,22 @@ export const choice = (label, name, options) =>
 
 export function pager(start, size, total, go) {
   if (total <= size && !start) return null;
-  const button = (label, to) => h("button.button", { disabled: to < 0 || to >= total, onclick: () => go(to) }, label);
+  const turn = (to) => ({ target }) => {
+    const list = target.closest(".card");
+    if (list.getBoundingClientRect().top < 0) list.scrollIntoView();
+    go(to);
+  };
+  // Not `disabled`, which would take the keyboard's place away on the last page.
+  const button = (label, to) => h("button.button", to < 0 || to >= total ? { "aria-disabled": "true" } : { onclick: turn(to) }, label);
   const place = `${count(start + 1)}–${count(Math.min(start + size, total))} of ${count(total)}`;
   return h(".pager", button("Previous", start - size), h("span", place), button("Next", start + size));
 }
 
-export function chances({ p_home, p_draw, p_away }) {
+export function chances({ words }, { p_home, p_draw, p_away }) {
   const sides = Object.entries({ home: p_home, draw: p_draw, away: p_away });
   return h(".chances",
     h(".split", sides.map(([side, chance]) => h(`i.${side}`, { "--share": chance }))),
-    h(".shares", sides.map(([side, chance]) => h("span", h("b", percent(chance)), ` ${side}`))));
+    h(".shares", sides.map(([side, chance]) => h("span", h("b", percent(chance)), ` ${words[side] ?? side}`))));
 }
 
 export function score(match, side) {
@@ -116,13 +123,13 @@ export function resultCard(page, match) {
 
 export const fixtureCard = (page, match) =>
   h("a.fixture", { href: page.link("match", { id: match.match_id }) },
-    h(".when", day(match.played_at)), h(".sides", named(match.home), named(match.away)), chances(match));
+    h(".when", day(match.played_at)), h(".sides", named(match.home), named(match.away)), chances(page, match));
 
 /** Suggests teams for the inputs that have `list="teams"`, as their text changes. */
 export function teamSuggestions(page) {
   const list = h("datalist", { id: "teams" });
   const suggest = async (search) => {
-    const { rows = [] } = await page.read("table", { model: page.pool.models[0], search, limit: 50 }).catch(() => ({}));
+    const { rows = [] } = await page.read("table", { model: page.model, search, limit: 50 }).catch(() => ({}));
     list.replaceChildren(...rows.map((row) => h("option", { value: row.team })));
   };
   for (const type of page.pool ? ["input", "focusin"] : []) {
@@ -133,11 +140,18 @@ export function teamSuggestions(page) {
 
 /** `show(job)` while a job is open, and `show(null)` after. */
 export function progressBar() {
-  const bar = h("progress", { "aria-label": "Progress", hidden: true });
-  bar.show = (job) => {
-    bar.hidden = !job;
+  let shown;
+  const [bar, words] = [h("progress", { "aria-label": "Progress" }), h("span")];
+  const onclick = () => send(`jobs/${shown.id}`, undefined, { method: "DELETE" }).catch((problem) => notify(problem.message));
+  const element = h(".job", { hidden: true }, words, bar, h("button.button", { type: "button", onclick }, "Cancel"));
+  element.show = (job) => {
+    element.hidden = !(shown = job);
+    words.textContent = job?.state === "waiting" ? "Waiting for another job" : job?.progress ? `${percent(job.progress)} done` : "Starting";
     if (job?.progress) bar.value = job.progress;
     else bar.removeAttribute("value");
   };
-  return bar;
+  return element;
 }
+
+export const staleMark = (...actions) =>
+  h(".pager.stale", h("span", "The results have changed since this was worked out."), actions);

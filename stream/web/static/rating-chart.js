@@ -50,25 +50,22 @@ export function ratingChart(signal) {
   };
 }
 
-/** The x axis counts match days, so that a summer break takes no room. */
+/** The x axis counts matches, so that a summer break takes no room and a day's games each have a point. */
 function seriesOf({ matches, rivals, restatements, standing }, span) {
   const shown = matches.slice(-span);
-  const [from, ratings] = [Date.parse(shown[0].played_at), shown.map((match) => match.after)];
-  if (from === Date.parse(shown.at(-1).played_at) && shown.length > 1) {
+  const times = shown.map((match) => Date.parse(match.played_at));
+  const ratings = shown.map((match) => match.after);
+  if (times[0] === times.at(-1) && shown.length > 1) {
     return { data: [[...shown.keys()], ratings], label: (x) => `Match ${standing.played - shown.length + x + 1}`, rivals: [] };
   }
-  const own = column(shown.map((match) => match.played_at), ratings, from);
-  const others = rivals.map((rival) => column(rival.played_at, rival.ratings, from));
+  // A rival has the rating that it held when each match was over.
+  const others = rivals.map((rival) => {
+    const played = rival.played_at.map(Date.parse);
+    return times.map((time) => rival.ratings[played.findLastIndex((each) => each <= time)] ?? null);
+  });
   // Each restatement is marked at the team's last match on or before its date.
-  const restated = [...new Set(restatements.map(({ played_at }) => own[0].findLastIndex((time) => time <= Date.parse(played_at))))]
-    .filter((index) => index >= 0).sort((a, b) => a - b);
-  const marks = restated.length ? [own.map((values) => restated.map((index) => values[index]))] : [];
-  const [times, ...lines] = uPlot.join([own, ...others, ...marks]);
-  return { data: [[...times.keys()], ...lines], label: (x) => (x in times ? day(times[x]) : ""), rivals, hasMarks: marks.length > 0 };
-}
-
-/** Times and ratings from a time on, keeping the last of those that share a time. */
-function column(times, ratings, from) {
-  const points = new Map(times.map((time, index) => [Date.parse(time), ratings[index]]).filter(([x]) => x >= from));
-  return [[...points.keys()], [...points.values()]];
+  const restated = new Set(restatements.map(({ played_at }) => times.findLastIndex((time) => time <= Date.parse(played_at))));
+  restated.delete(-1);
+  const marks = restated.size ? [ratings.map((rating, index) => (restated.has(index) ? rating : null))] : [];
+  return { data: [[...times.keys()], ratings, ...others, ...marks], label: (x) => (x in times ? day(times[x]) : ""), rivals, hasMarks: marks.length > 0 };
 }

@@ -18,15 +18,16 @@ export default function accuracy(page) {
       page.refresh();
     },
   });
-  const chosen = (bins) => bins.filter((bin) => bin.model === (params.model ?? page.pool.models[0]));
+  const chosen = (bins) => bins.filter((bin) => bin.model === page.model);
   return layout(
     { eyebrow: page.pool.pool, title: "Forecast accuracy", lead: "Each match was forecast from earlier results only, and then scored." },
     h(".columns.even",
-      card("Calibration", page.panel(load, (data) => calibration(chosen(data.calibration)), { lines: 9, onError }), modelSwitch(page)),
-      card("Scores", [h(".inset.row", date("From", "from"), date("Before", "until")), page.panel(load, scores, { onError })])));
+      card("Calibration", page.panel(load, (data) => calibration(page.words, chosen(data.calibration)), { lines: 9, onError }), modelSwitch(page)),
+      card("Scores", [h(".inset.row", date("From", "from"), date("Before", "until")), page.panel(load, (data) => scores(page, data), { onError })])));
 }
 
-function scores({ scores: rows, first_match, last_match }) {
+function scores(page, { scores: all, first_match, last_match }) {
+  const rows = all.filter((row) => !page.pool.idle_models.includes(row.model));
   const best = Math.min(...rows.map((row) => row.log_loss));
   const columns = [["Forecaster", "name"], ["Log-loss", "number.strong"], ["RPS", "number.wide", "Ranked probability score"], ["Brier", "number.wide"], ["Right", "number"]];
   return [
@@ -40,12 +41,12 @@ function scores({ scores: rows, first_match, last_match }) {
   ];
 }
 
-function calibration(bins) {
+function calibration(words, bins) {
   const [x, y] = [(p) => LEFT + p * SIZE, (p) => EDGE + (1 - p) * SIZE];
   const most = Math.max(...bins.map((bin) => bin.matches));
   const dots = bins.toSorted((a, b) => b.matches - a.matches).map((bin) =>
     svg("circle", { class: bin.outcome, cx: x(bin.forecast), cy: y(bin.observed), r: 2.5 + 8 * Math.sqrt(bin.matches / most) },
-      svg("title", `${capital(bin.outcome)}: given ${percent(bin.forecast)}, happened ${percent(bin.observed)}, over ${plural(bin.matches, "forecast")}`)));
+      svg("title", `${capital(words[bin.outcome] ?? bin.outcome)}: given ${percent(bin.forecast)}, happened ${percent(bin.observed)}, over ${plural(bin.matches, "forecast")}`)));
   const rules = TICKS.map((p) => [
     svg("path", { class: "rule", d: `M${x(0)} ${y(p)}H${x(1)}M${x(p)} ${y(0)}V${y(1)}` }),
     svg("text", { x: x(0) - 6, y: y(p) + 3, "text-anchor": "end" }, percent(p)),
@@ -56,7 +57,7 @@ function calibration(bins) {
       rules, svg("path", { class: "ideal", d: `M${x(0)} ${y(0)}L${x(1)} ${y(1)}` }), dots,
       svg("text", { x: x(0.5), y: y(0) + 30, "text-anchor": "middle" }, "Chance given"),
       svg("text", { transform: `translate(9 ${y(0.5)}) rotate(-90)`, "text-anchor": "middle" }, "How often it happened")),
-    h(".key", [["home", "Home win"], ["draw", "Draw"], ["away", "Away win"]].map(([side, label]) => h("span", h(`i.${side}`), label))),
+    h(".key", [["home", `${capital(words.home)} win`], ["draw", "Draw"], ["away", `${capital(words.away)} win`]].map(([side, label]) => h("span", h(`i.${side}`), label))),
     h("p.note", "Honest forecasts lie on the diagonal. A larger dot holds more matches."),
   ];
 }

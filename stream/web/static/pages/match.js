@@ -1,7 +1,7 @@
 // One match, or any pairing: its chances, its scorelines and what it moved.
 
 import { h } from "../dom.js";
-import { count, day, digitsFor, fixed, modelName, percent } from "../format.js";
+import { capital, count, day, digitsFor, fixed, modelName, percent } from "../format.js";
 import { card, chances, change, crest, empty, facts, grid, layout, score } from "../parts.js";
 
 const MOST_CELLS = 7;
@@ -20,15 +20,16 @@ function scoreboard(page, { event, forecast }) {
   if (!forecast) return h("h1", "Match ", h("bdi", event.match_id));
   const side = (team) => h("a.contender", { href: page.link("team", { team }) }, crest(team), h("bdi", team));
   const isPlayed = event.type === "result";
-  const setting = [event.competition, event.played_at ? day(event.played_at) : "If they met now", event.neutral && "Neutral venue"];
+  const setting = [event.competition, event.played_at ? day(event.played_at) : "If they met now", event.neutral && page.words.hasVenues && "Neutral venue"];
   const action = (label) => h("a.button", { href: page.link("enter", { id: event.match_id }) }, label);
   return h(".scoreboard",
     h("p.eyebrow", setting.filter(Boolean).join(" · ")),
     h("h1", side(forecast.home), h("span.score", isPlayed ? `${score(event, "home")} – ${score(event, "away")}` : "v"), side(forecast.away)),
     h(".actions",
       isPlayed && event.revision > 0 && h("span.tag", "Corrected"),
-      event.shootout && h("span.tag", `Shootout won by the ${event.shootout} side`),
-      event.type && action(isPlayed ? "Correct or void" : "Enter the result")));
+      event.shootout && h("span.tag", `Shootout won by the ${page.words[event.shootout]} side`),
+      event.type && action(isPlayed ? "Correct or void" : "Enter the result"),
+      event.type === "fixture" && action("Postpone or void")));
 }
 
 function details(page, { event, forecast, effects }) {
@@ -37,28 +38,30 @@ function details(page, { event, forecast, effects }) {
       h("a.button", { href: page.link("enter", { id: event.match_id }) }, "Enter it again")));
   }
   const { scorelines, models, model } = forecast;
-  const byModel = Object.entries(models).map(([name, of]) => [
+  const byModel = Object.entries(models).filter(([name]) => page.models.includes(name)).map(([name, of]) => [
     [modelName(name), name === model && h("span.tag.good", { title: "The lowest recent log-loss" }, "Best")],
     ...[of.p_home, of.p_draw, of.p_away].map((chance) => percent(chance)),
   ]);
-  const moved = effects.map((effect) => {
+  const moved = effects.filter((effect) => page.models.includes(effect.model)).map((effect) => {
     const digits = digitsFor(effect.home_after);
     const cell = (side) => [fixed(effect[`${side}_after`], digits), " ", change(effect[`${side}_after`] - effect[`${side}_before`], digits + 1)];
     return [modelName(effect.model), cell("home"), cell("away")];
   });
-  return h(".columns.even",
-    card("Scorelines", scorelines ? heatMap(forecast, event) : empty("No scorelines", "They need a model of scores, such as Poisson, and earlier results with scores.")),
+  const [home, away] = [[capital(page.words.home), "number"], [capital(page.words.away), "number"]];
+  const isScored = scorelines || page.details?.has_scores;
+  return h(isScored ? ".columns.even" : "div",
+    isScored && card("Scorelines", scorelines ? heatMap(forecast, event) : empty("No scorelines", "They need a model of scores, such as Poisson, and earlier results with scores.")),
     h(".stack",
       card(event.type === "result" ? "The forecast before the match" : "Forecast", [
-        h(".inset.large", chances(forecast)),
-        grid([["Model", "name"], ["Home", "number"], ["Draw", "number"], ["Away", "number"]], byModel),
+        h(".inset.large", chances(page, forecast)),
+        grid([["Model", "name"], home, ["Draw", "number"], away], byModel),
       ]),
       scorelines && card("Scoring", h(".inset", facts([
         ["Expected", `${fixed(scorelines.home_goals, 1)} – ${fixed(scorelines.away_goals, 1)}`],
         ["Likeliest", `${scorelines.likeliest[0].home} – ${scorelines.likeliest[0].away}`],
         ["Both score", percent(scorelines.p_both_score)],
       ]))),
-      moved.length > 0 && card("Ratings after it", grid([["Model", "name"], ["Home", "number"], ["Away", "number"]], moved))));
+      moved.length > 0 && card("Ratings after it", grid([["Model", "name"], home, away], moved))));
 }
 
 /** Groups of consecutive scores that hold nearly all the chance; single scores in football. */

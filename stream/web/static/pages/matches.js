@@ -1,11 +1,14 @@
 // Results and fixtures, and a forecast for any two teams.
 
 import { h } from "../dom.js";
+import { neutralTick } from "../form.js";
+import { capital } from "../format.js";
 import { card, empty, field, fixtureCard, layout, pager, resultCard, teamSuggestions } from "../parts.js";
 
 const PAGE_SIZE = 12;
 
 export default function matches(page) {
+  const { words } = page;
   const list = (path, draw, nothing) => {
     const panel = page.panel(() => page.read(path, { start: page.params[path], limit: PAGE_SIZE }), ({ rows, total }) => [
       total ? h(".tiles", rows.map((match) => draw(page, match))) : nothing,
@@ -23,10 +26,10 @@ export default function matches(page) {
   return layout(
     { eyebrow: page.pool.pool, title: "Matches" },
     card("Forecast any match", h("form.inset.row", { onsubmit },
-      field("Home", "home", { required: true, list: "teams" }),
-      field("Away", "away", { required: true, list: "teams" }),
-      h("label.tick", h("input", { type: "checkbox", name: "neutral" }), "Neutral venue"),
+      field(capital(words.home), "home", { required: true, list: "teams" }),
+      field(capital(words.away), "away", { required: true, list: "teams" }),
+      neutralTick(page),
       h("button.button.primary", "Forecast"), teamSuggestions(page))),
-    card("Coming up", list("fixtures", fixtureCard, empty("No fixtures", "Those posted to this pool appear here with their forecasts."))),
+    card("Coming up", list("fixtures", fixtureCard, empty("No fixtures", "They appear here with their forecasts.", h("a.button", { href: page.link("enter") }, "Enter a fixture")))),
     card("Results", list("results", resultCard, empty("No results yet"))));
 }

@@ -1,9 +1,9 @@
 // Title odds: the rest of the season, played out many times.
 
-import { outcome, read, send } from "../api.js";
+import { finished, read, send } from "../api.js";
 import { h } from "../dom.js";
-import { count, modelName, percent } from "../format.js";
-import { card, empty, failure, grid, layout, progressBar, segments, teamLink } from "../parts.js";
+import { capital, count, modelName, percent } from "../format.js";
+import { card, empty, failure, grid, layout, progressBar, segments, staleMark, teamLink } from "../parts.js";
 
 const FORMATS = [["season", "Season"], ["8", "Top-8 knockout"], ["16", "Top 16"]];
 const MOST_PLACES = 24;
@@ -15,39 +15,41 @@ export default function odds(page) {
 
   async function request() {
     if (format === "season") return { pool: page.pool.pool, meetings: Number(page.params.meetings) || null };
-    const { rows } = await page.read("table", { model: page.params.model ?? page.pool.models[0], limit: format });
+    const { rows } = await page.read("table", { model: page.model, limit: format });
     return { pool: page.pool.pool, knockout: rows.map((row) => row.team), seeded: true };
   }
 
   async function simulate() {
+    const wanted = await request();
     try {
-      const job = await send("jobs/simulation", await request(), { quietly });
-      return await outcome(job, progress.show);
+      return await finished(await send("jobs/simulation", wanted, { quietly }), progress.show, page.signal);
     } catch (problem) {
-      // Without the token, a visitor still sees the last simulation that somebody ran.
-      const [last] = problem.status === 401 ? await read("jobs", { pool: page.pool.pool, kind: "simulation", state: "done" }) : [];
+      // Without the token, a visitor still sees the last such simulation that somebody ran.
+      const done = problem.status === 401 ? await read("jobs", { pool: page.pool.pool, kind: "simulation", state: "done" }) : [];
+      const last = done.find((job) => job.request && shapeOf(job.request) === shapeOf(wanted));
       if (!last) throw problem;
-      return { ...(await read(`jobs/${last.id}`)).result, isOld: true };
+      const job = await read(`jobs/${last.id}`);
+      return { ...job, isStale: job.offset < page.pool.changed_at };
     } finally {
       quietly = true;
-      progress.show(null);
     }
   }
 
   const unlock = () => h("button.button", { onclick: () => { quietly = false; panel.refresh(); } }, "Run with the token");
   const onError = (problem, retry) => {
     if (problem.status === 401) return empty("No simulation has been run", "On this server, starting one needs the token.", unlock());
+    if (problem.isCancelled) return empty("The simulation was cancelled", null, h("button.button", { onclick: retry }, "Run it again"));
     if (problem.status !== 422) return failure(problem, retry);
-    const roundRobin = !page.params.meetings && h("a.button", { href: page.link("odds", { meetings: "2" }) }, "Assume all meet home and away");
+    const roundRobin = !page.params.meetings && h("a.button", { href: page.link("odds", { meetings: "2" }) }, page.words.hasVenues ? "Assume all meet home and away" : "Assume all meet twice");
     const knockout = h("a.button", { href: page.link("odds", { format: "8" }) }, "Play a knockout of the top 8");
     return /no fixtures left/.test(problem.message)
       ? empty("No fixtures are left to play", "Post the rest of the season, and its odds appear here.", roundRobin, knockout)
       : empty("Nothing to play out", problem.message);
   };
-  const panel = page.panel(simulate, (simulation) => [
+  const panel = page.panel(simulate, ({ result: simulation, isStale }) => [
+    isStale && staleMark(unlock()),
     chancesOf(page, simulation),
     h("p.note", `${count(simulation.runs)} runs with the ${modelName(simulation.model)} model. ${simulation.basis}`, h("span.widest", ` The grid has the chance of each ${simulation.teams[0]?.places ? "final place" : "round"}, in per cent.`)),
-    simulation.isOld && h(".pager", h("span", "This is the last run made, and may be behind the results."), unlock()),
   ], { lines: 12, onError });
 
   return layout(
@@ -56,6 +58,12 @@ export default function odds(page) {
       page.remember({ format: (format = chosen) });
       panel.refresh();
     })));
+}
+
+/** What was simulated, apart from which teams were on top and how often it was run. */
+function shapeOf({ pool, runs, seed, knockout, ...rest }) {
+  const given = Object.entries(rest).filter(([, value]) => value != null && value !== false);
+  return JSON.stringify([knockout?.length, given.sort()]);
 }
 
 function chancesOf(page, { teams }) {
@@ -67,7 +75,7 @@ function chancesOf(page, { teams }) {
     return h(`span.${warmth > 0.72 ? "hot" : ""}`, { "--heat": warmth, title: `${step}: ${percent(chance, 1)}` }, chance >= 0.005 ? Math.round(100 * chance) : "");
   };
   const columns = [
-    ["Team", "name"],
+    [capital(page.words.team), "name"],
     ...(isLeague ? [["Points", "number.quiet"], ["Expected", "number.wide", "Expected points at the end"]] : []),
     ["Title", "number.strong"], ["", "meter.wide"], [strip(steps(teams[0]).map(([step]) => h("span", step))), "widest"],
   ];

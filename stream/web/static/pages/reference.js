@@ -1,11 +1,14 @@
 // The API reference, drawn from the OpenAPI document.
 
-import { Problem, query } from "../api.js";
+import { Problem, askForToken, fetchApi, query } from "../api.js";
 import { h, redraw } from "../dom.js";
 import { capital } from "../format.js";
 import { card, field, grid, layout } from "../parts.js";
 
 const SHOWN_CHARACTERS = 6000;
+const TOKEN = "A server started with `RATINGS_TOKEN` wants the header `Authorization: Bearer TOKEN` on every route under `/api`. "
+  + "If it was started with `--public`, only writes, jobs and rejected events need it. A server with no token ignores the header.";
+const SAMPLES = { home: "Ash", away: "Birch", team: "Ash", match_id: "m1", name: "results.csv" };
 
 export default function reference(page) {
   const load = () => fetch("/openapi.json").then((reply) => reply.json()).catch(() => {
@@ -20,6 +23,7 @@ function sections({ paths, components: { schemas } }) {
     Object.entries(methods).map(([method, operation]) => ({ path, method, ...operation })));
   const areas = Map.groupBy(operations, (operation) => operation.tags[0]);
   return h(".stack",
+    card("The token", h("p.inset", prose(TOKEN))),
     [...areas].map(([area, members]) => card(capital(area), members.map(operationOf))),
     card("Types", h(".types", Object.keys(schemas).sort().map((name) => typeOf(name, schemas[name])))));
 }
@@ -30,20 +34,33 @@ function operationOf({ path, method, summary, description, parameters = [], requ
   return h("details.operation",
     h("summary", h(`span.verb.${method}`, method), h("code", path), h("span", prose(summary))),
     h(".inset", description && h("p", prose(description)),
+      h("pre.example", { tabindex: 0 }, curl(path, method, parameters, requestBody)),
       rows.length > 0 && grid([["Parameter"], ["Type"], ["", "quiet"], ["Meaning", "prose"]], rows),
       requestBody && h("p", h("b", "Body "), contents(requestBody)),
       Object.entries(responses).map(([status, reply]) => h("p", h("b", status === "default" ? "Otherwise " : `${status} `), contents(reply))),
       method === "get" && !responses[200].content["text/event-stream"] && trial(path, parameters)));
 }
 
+function curl(path, method, parameters, requestBody) {
+  const needed = parameters.filter((each) => each.required && each.in === "query").map(({ name }) => [name, SAMPLES[name] ?? "…"]);
+  const example = requestBody?.content["application/json"]?.example;
+  return [
+    `curl ${method === "delete" ? "-X DELETE " : ""}'${location.origin}${path.replace(/{\w+}/, "ID")}${query(Object.fromEntries(needed))}'`,
+    path.startsWith("/api/") && '-H "Authorization: Bearer $RATINGS_TOKEN"',
+    example ? `--json '${JSON.stringify(example)}'` : requestBody && "--data-binary @results.csv",
+  ].filter(Boolean).join(" \\\n  ");
+}
+
 function trial(path, parameters) {
-  const output = h("pre", { hidden: true, tabindex: 0 });
+  const output = h("pre.reply", { hidden: true, tabindex: 0 });
   const onsubmit = async (event) => {
     event.preventDefault();
     const values = Object.fromEntries(new FormData(event.target));
     const filled = path.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(values[name]));
     const address = filled + (filled === path ? query(values) : "");
-    const text = await fetch(address).then(async (reply) => `${reply.status}\n${await reply.text()}`, String);
+    const ask = () => fetchApi(address, { headers: { "Ratings-Client": "reference" } });
+    const unlocked = async (reply) => (reply.status === 401 && (await askForToken()) ? ask() : reply);
+    const text = await ask().then(unlocked).then(async (reply) => `${reply.status}\n${await reply.text()}`, String);
     redraw(output, `GET ${address}\n${text.slice(0, SHOWN_CHARACTERS)}`);
     output.hidden = false;
   };

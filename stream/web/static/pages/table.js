@@ -1,7 +1,7 @@
 // The live table.
 
 import { h } from "../dom.js";
-import { DAY_MS, count, day, digitsFor, fixed, isoDay } from "../format.js";
+import { DAY_MS, capital, count, day, digitsFor, fixed, isoDay } from "../format.js";
 import {
   card, change, empty, facts, fixtureCard, grid, heading, layout, modelSwitch, pager, resultCard, resultChip, teamLink,
 } from "../parts.js";
@@ -9,15 +9,15 @@ import {
 const PAGE_SIZE = 50;
 
 export default function table(page) {
-  const { params } = page;
+  const { params, words } = page;
   const choose = (values) => {
     page.remember({ start: null, ...values });
-    [board, latest].forEach((panel) => panel.refresh());
+    page.refresh();
   };
   const slider = dateSlider(params.as_of, (as_of) => choose({ as_of }));
-  const summary = page.panel(() => page.read("pool"), (pool) => {
+  const summary = page.panel(() => page.read("pool", { as_of: params.as_of }), (pool) => {
     slider.span(pool.first_played_at, pool.last_played_at);
-    return facts([["Teams", count(pool.teams)], ["Results", count(pool.results)], ["To play", count(pool.fixtures)]]);
+    return facts([[`${capital(words.team)}s`, count(pool.teams)], ["Results", count(pool.results)], !params.as_of && pool.fixtures > 0 && ["To play", count(pool.fixtures)]]);
   }, { lines: 1, onError: () => null });
   const latest = page.panel(
     () => page.read("results", { limit: 6, as_of: params.as_of }),
@@ -26,13 +26,13 @@ export default function table(page) {
 
   let last = {};
   const board = page.panel(
-    () => page.read("board", { model: params.model, as_of: params.as_of, search: params.search, start: params.start, limit: PAGE_SIZE }),
+    () => page.read("board", { model: page.model, as_of: params.as_of, search: params.search, start: params.start, limit: PAGE_SIZE }),
     (data) => {
       const view = `${data.model} ${params.as_of}`;
       const earlier = last.view === view ? last.ratings : new Map();
       last = { view, ratings: new Map(data.rows.map((row) => [row.team, row.rating])) };
       if (!data.total) {
-        return params.search ? empty(`No team matches “${params.search}”`, "Try fewer letters.") : empty("No results yet", "Teams are ranked once they have played.");
+        return params.search ? empty(`No ${words.team} matches “${params.search}”`, "Try fewer letters.") : empty("No results yet", `A ${words.team} is ranked once it has played.`);
       }
       return [
         standings(page, data, earlier),
@@ -42,12 +42,13 @@ export default function table(page) {
     }, { lines: 12 });
 
   const search = h("input.search", {
-    type: "search", placeholder: "Find a team", "aria-label": "Find a team", maxlength: 200, value: params.search,
+    type: "search", placeholder: `Find a ${words.team}`, "aria-label": `Find a ${words.team}`, maxlength: 200, value: params.search,
     oninput: () => choose({ search: search.value }),
   });
   const upcoming = page.panel(() => page.read("fixtures", { limit: 6 }), ({ rows }) =>
-    rows.length ? rows.map((match) => fixtureCard(page, match))
-      : empty("No fixtures", "You can still forecast any match.", h("a.button", { href: page.link("matches") }, "Pick two teams")));
+    params.as_of ? empty("This is a past table", "Fixtures are forecast from today's ratings.", h("a.button", { href: page.link("table") }, "See today's table"))
+      : rows.length ? rows.map((match) => fixtureCard(page, match))
+      : empty("No fixtures", "You can still forecast any match.", h("a.button", { href: page.link("matches") }, `Pick two ${words.team}s`)));
 
   return layout(
     h("div", h(".spread", heading({ eyebrow: "Power rankings", title: page.pool.pool }), summary), latest),
@@ -61,7 +62,7 @@ function standings(page, { rows, lowest, highest, since }, earlier) {
   const margin = Math.max(...rows.map((row) => row.uncertainty ?? 0), (highest - lowest) * 0.06);
   const width = highest - lowest + 2 * margin || 1;
   const columns = [
-    ["#", "rank"], ["Team", "name"], ["Rating", "number.strong"], ["", "meter.wide"],
+    ["#", "rank"], [capital(page.words.team), "name"], ["Rating", "number.strong"], ["", "meter.wide"],
     ["+/−", "number", "Change in rating"], ["Played", "number.wide.quiet"], ["Form", "form.wide"],
   ];
   const cells = rows.map((row) => [
@@ -87,19 +88,27 @@ function movement(places) {
 /** Its last position is "now", which follows the results as they come. */
 function dateSlider(asOf, onChoose) {
   const dayNumber = (time) => Math.floor(Date.parse(time) / DAY_MS);
-  const [input, label] = [h("input", { type: "range", "aria-label": "Table as of" }), h("b")];
-  const slider = h("label.slider", { hidden: true }, input, label);
-  const describe = () => input.setAttribute("aria-valuetext", (label.textContent = asOf ? day(asOf) : "Now"));
-  if (Number.isNaN(dayNumber(asOf))) asOf = null;
-  input.addEventListener("input", () => {
-    asOf = input.value === input.max ? null : isoDay(input.value * DAY_MS);
+  const range = h("input", { type: "range", "aria-label": "Table as of" });
+  const date = h("input", { type: "date", "aria-label": "Date of the table" });
+  const slider = h(".slider", { hidden: true }, range, date);
+  const describe = () => range.setAttribute("aria-valuetext", asOf ? day(asOf) : "Now");
+  const choose = (number) => {
+    asOf = number < Number(range.max) ? isoDay(number * DAY_MS) : null;
     describe();
     onChoose(asOf);
+  };
+  if (Number.isNaN(dayNumber(asOf))) asOf = null;
+  range.addEventListener("input", () => {
+    date.value = isoDay(range.value * DAY_MS);
+    choose(Number(range.value));
   });
+  // A year that is half typed is out of range, and is passed over.
+  date.addEventListener("change", () => date.validity.rangeUnderflow || choose(dayNumber(date.value)));
   slider.span = (first, last) => {
     slider.hidden = !first || dayNumber(first) === dayNumber(last);
     if (slider.hidden) return;
-    Object.assign(input, { min: dayNumber(first), max: dayNumber(last), value: dayNumber(asOf ?? last) });
+    Object.assign(range, { min: dayNumber(first), max: dayNumber(last), value: dayNumber(asOf ?? last) });
+    if (document.activeElement !== date) Object.assign(date, { min: isoDay(first), max: isoDay(last), value: isoDay(asOf ?? last) });
     describe();
   };
   return slider;

@@ -12,7 +12,10 @@ const SPANS = [["15", "Last 15"], ["60", "Last 60"], ["1000", "Last 1,000"]];
 
 export default function team(page) {
   const { params } = page;
-  const load = () => page.read("team", { team: params.team, model: params.model, rivals: 3 });
+  const ask = (more) => page.read("team", { team: params.team, model: page.model, as_of: params.as_of, ...more });
+  const load = () => ask({ rivals: 3 });
+  // The first page shares the chart's request.
+  const loadPage = () => (Number(params.start) ? ask({ start: params.start, limit: PAGE_SIZE }) : load());
   const choose = (values, panel) => {
     page.remember(values);
     panel.refresh();
@@ -21,17 +24,20 @@ export default function team(page) {
   const summary = page.panel(load, summaryOf, { lines: 1, onError: () => null });
   const chart = page.panel(load, (data) =>
     data.matches.length ? plot(data, Number(params.span ?? 60)) : empty("No results yet", "The chart starts with the first one."), { lines: 7 });
-  const effects = page.panel(load, (data) => effectsOf(page, data, (start) => choose({ start }, effects)), { lines: 8 });
+  const effects = page.panel(loadPage, (data) => effectsOf(page, data, (start) => choose({ start }, effects)), { lines: 8 });
   const restated = page.panel(load, (data) => restatementsOf(page, data), { lines: 2 });
   const upcoming = page.panel(() => page.read("fixtures", { team: params.team, limit: 3 }), ({ rows }) =>
     rows.length ? rows.map((match) => fixtureCard(page, match)) : empty("No fixtures"), { lines: 3 });
 
   const name = params.team ?? "?";
+  const isPast = !Number.isNaN(Date.parse(params.as_of));
+  const lead = isPast && [`As of ${day(params.as_of)}. `, h("a", { href: page.link("team", { team: name }) }, "See today's figures")];
+  const matches = card("Match by match", effects);
   return layout(
-    h(".spread", h(".identity", crest(name), heading({ eyebrow: page.pool.pool, title: h("bdi", name) })), summary),
+    h(".spread", h(".identity", crest(name), heading({ eyebrow: page.pool.pool, title: h("bdi", name), lead })), summary),
     card("Rating over time", chart,
       h(".actions", modelSwitch(page), segments("Matches shown", SPANS, params.span ?? "60", (span) => choose({ span }, chart)))),
-    h(".columns.secondary", card("Match by match", effects), h(".stack", card("Coming up", upcoming), card("Restatements", restated))));
+    isPast ? h(".secondary", matches) : h(".columns.secondary", matches, h(".stack", card("Coming up", upcoming), card("Restatements", restated))));
 }
 
 function summaryOf({ standing, teams, model }) {
@@ -44,24 +50,24 @@ function summaryOf({ standing, teams, model }) {
   ]);
 }
 
-function effectsOf(page, { team, matches }, go) {
+function effectsOf(page, { team, matches, standing }, go) {
   if (!matches.length) return empty("No results yet");
   const [digits, start] = [digitsFor(matches[0].after), Number(page.params.start ?? 0)];
   const columns = [["Date", "quiet.wide"], ["Opponent", "name"], ["", "quiet.wide"], ["Result"], ["Effect", "number"], ["Rating", "number.strong.wide"]];
-  const rows = matches.toReversed().slice(start, start + PAGE_SIZE).map((match) => {
+  const rows = matches.toReversed().slice(0, PAGE_SIZE).map((match) => {
     const [own, other] = match.home === team ? ["home", "away"] : ["away", "home"];
     const letter = match.outcome === "draw" ? "D" : match.outcome === own ? "W" : "L";
     const scores = match.home_score == null ? "Details" : `${match[`${own}_score`]}–${match[`${other}_score`]}`;
     return [
       day(match.played_at),
       teamLink(page, match[other]),
-      match.neutral ? "neutral" : own,
+      match.neutral ? page.words.hasVenues && "neutral" : page.words[own],
       h("a.outcome", { href: page.link("match", { id: match.match_id }) }, resultChip(letter), scores, match.revision > 0 && h("span.tag", "Corrected")),
       change(match.after - match.before, digits + 1),
       fixed(match.after, digits),
     ];
   });
-  return [grid(columns, rows), pager(start, PAGE_SIZE, matches.length, go)];
+  return [grid(columns, rows), pager(start, PAGE_SIZE, standing.played, go)];
 }
 
 function restatementsOf(page, { restatements }) {

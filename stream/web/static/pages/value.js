@@ -1,50 +1,57 @@
 // What each source, competition or team is worth to the forecasts.
 
-import { outcome, read, send } from "../api.js";
+import { finished, isOpen, read, send } from "../api.js";
 import { h, redraw } from "../dom.js";
 import { capital, count, day, fixed, modelName, signed } from "../format.js";
-import { card, choice, empty, failure, field, grid, layout, progressBar, skeleton } from "../parts.js";
+import { card, choice, empty, failure, field, grid, layout, progressBar, skeleton, staleMark } from "../parts.js";
 
 const FIELDS = ["source", "competition", "season", "team"];
 const METHODS = [["shapley", "Shapley"], ["banzhaf", "Banzhaf"], ["loo", "Leave one out"]];
 const MOST_BARS = 60;
 
 export default function value(page) {
-  const [progress, answer] = [progressBar(), h("div", skeleton(4))];
+  const [progress, mark, answer] = [progressBar(), h("div"), h("div", skeleton(4))];
   const run = h("button.button.primary", "Value the data");
-  const cancel = h("button.button", { type: "button", hidden: true }, "Cancel");
+  let shown;
+  const markIfStale = page.keepFresh(() => redraw(mark, shown?.offset < page.pool.changed_at && staleMark()));
 
-  async function onsubmit(event) {
-    event.preventDefault();
-    const given = [...new FormData(form)].filter(([, text]) => text);
-    run.disabled = true;
+  async function follow(starting) {
+    [run.disabled, shown] = [true, null];
+    markIfStale();
     redraw(answer, skeleton(4));
     try {
-      const job = await send("jobs/valuation", { pool: page.pool.pool, ...Object.fromEntries(given) });
-      cancel.hidden = false;
-      cancel.onclick = () => send(`jobs/${job.id}`, undefined, { method: "DELETE" });
-      redraw(answer, bars(await outcome(job, progress.show)));
+      const job = await starting;
+      if (job) shown = await finished(job, progress.show, page.signal);
+      redraw(answer, job ? bars(shown.result)
+        : empty("Nothing has been valued yet", "Choose how to group the results. Without dates, forecasts are judged on the last fifth of them."));
     } catch (problem) {
-      redraw(answer, failure(problem));
+      redraw(answer, problem.isCancelled ? empty("The valuation was cancelled") : failure(problem));
     }
-    progress.show(null);
-    [run.disabled, cancel.hidden] = [false, true];
+    run.disabled = false;
+    markIfStale();
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    const given = [...new FormData(form)].filter(([, text]) => text);
+    follow(send("jobs/valuation", { pool: page.pool.pool, ...Object.fromEntries(given) }));
   }
 
   const form = h("form.inset.row", { onsubmit },
-    choice("Value each", "by", FIELDS.map((name) => [name, capital(name)])), choice("Method", "method", METHODS),
-    field("On forecasts from", "from", { type: "date" }), field("Before", "until", { type: "date" }), run, cancel);
+    choice("Value each", "by", FIELDS.map((name) => [name, capital(page.words[name] ?? name)])), choice("Method", "method", METHODS),
+    field("From", "from", { type: "date" }), field("Before", "until", { type: "date" }), run);
 
-  async function start() {
-    const [last] = await read("jobs", { pool: page.pool.pool, kind: "valuation", state: "done" });
-    if (last) return bars((await read(`jobs/${last.id}`)).result);
-    return empty("Nothing has been valued yet", "Choose how to group the results. Without dates, forecasts are judged on the last fifth of them.");
+  async function latest() {
+    const jobs = await read("jobs", { pool: page.pool.pool, kind: "valuation" });
+    const job = jobs.find((each) => isOpen(each) || each.state === "done");
+    for (const control of job?.request ? form.querySelectorAll("[name]") : []) control.value = job.request[control.name] ?? control.value;
+    return job;
   }
-  start().catch(failure).then((content) => run.disabled || redraw(answer, content));
+  follow(latest());
 
   return layout(
     { eyebrow: page.pool.pool, title: "Data value", lead: "Which results make the forecasts better, and which make them worse." },
-    card(null, form), card(null, [progress, answer]));
+    card(null, form), card(null, [progress, mark, answer]));
 }
 
 function bars({ values, total, exact, method, scoring }) {
