@@ -88,7 +88,7 @@ def predict(
     if is_one and fixtures:
         raise RatingsError("Give --home and --away, or --fixtures, not both.")
     played_at = None if on is None else time_of(on, "--on")
-    history = history_as_of(source.history(), source.choice(), as_of)
+    history = history_as_of(source.history(), source.choice(), as_of, fits=True)
 
     if home is not None and away is not None:
         history = with_newcomers(lasting(history, match_minutes), (), newcomer or ())
@@ -98,7 +98,7 @@ def predict(
             _print_frame(history, output)
             return
         prediction = analysis.predict(
-            analysis.states_of(history),
+            analysis.forecaster_of(history),
             history,
             home,
             away,
@@ -132,9 +132,9 @@ def _print_json_list(history: "History") -> None:
     """A few at a time, as a grid of basketball scores is large."""
     import msgspec
 
-    from stream.analysis.forecast.predict import predict_each, states_of
+    from stream.analysis.forecast.predict import forecaster_of, predict_each
 
-    states, out = states_of(history), sys.stdout.buffer
+    states, out = forecaster_of(history), sys.stdout.buffer
     for first in range(0, len(history.fixtures), 100):
         span = slice(first, first + 100)
         odds = None if history.fixture_odds is None else history.fixture_odds[span]

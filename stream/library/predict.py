@@ -9,7 +9,7 @@ import numpy as np
 from stream.analysis.forecast import predict as analysis
 from stream.analysis.forecast.fixtures import new_fixtures, with_newcomers
 from stream.analysis.forecast.markets import markets_of
-from stream.analysis.forecast.predict import Prediction, implied_chances, states_of
+from stream.analysis.forecast.predict import Prediction, forecaster_of, implied_chances
 from stream.columns.matches import OUTCOMES
 from stream.errors import RatingsError, option
 from stream.files.options import ReadOptions
@@ -44,6 +44,7 @@ def predict(
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
     settings: Overrides | None = None,
+    control: str | Sequence[str] | None = None,
     as_of: When | None = None,
     **reading: Any,
 ) -> Prediction:
@@ -53,10 +54,12 @@ def predict(
     length, in place of the pool's. A team that the pool lacks must be one of the `newcomers`.
     """
     history = only_one(load(results, pool=pool, **reading))
-    history = history_as_of(history, choose(model, preset, settings), as_of)
+    history = history_as_of(
+        history, choose(model, preset, settings).controlling(control, None), as_of, fits=True
+    )
     history = with_newcomers(lasting(history, match_minutes), (), _listed(newcomers))
     return analysis.predict(
-        states_of(history),
+        forecaster_of(history),
         history,
         home,
         away,
@@ -91,6 +94,7 @@ def predict_fixtures(
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
     settings: Overrides | None = None,
+    control: str | Sequence[str] | None = None,
     as_of: When | None = None,
     **reading: Any,
 ) -> "pl.DataFrame":
@@ -101,7 +105,9 @@ def predict_fixtures(
     is forecast as a newcomer, unless its name looks misspelt and is not one of the `newcomers`.
     """
     history = only_one(load(results, pool=pool, **reading))
-    history = history_as_of(history, choose(model, preset, settings), as_of)
+    history = history_as_of(
+        history, choose(model, preset, settings).controlling(control, None), as_of, fits=True
+    )
     history = with_fixtures(history, fixtures, _listed(newcomers), neutral=neutral, **reading)
     return forecasts_frame(history, line)
 
@@ -171,7 +177,7 @@ def forecasts_frame(history: History, line: float | None = None) -> "pl.DataFram
     """The columns about scores are there only if a model has seen some, and so with odds."""
     import polars as pl
 
-    states = states_of(history)
+    states = forecaster_of(history)
     found = states.forecast(history.fixtures, history)
     columns = {f"p_{outcome}": found.chances[f"p_{outcome}"] for outcome in OUTCOMES}
     with np.errstate(divide="ignore"):
@@ -182,7 +188,7 @@ def forecasts_frame(history: History, line: float | None = None) -> "pl.DataFram
         for name, values in (("odds", odds), ("p", implied_chances(odds))):
             columns |= {f"bookmaker_{name}_{o}": values[:, i] for i, o in enumerate(OUTCOMES)}
     frame = matches_frame(history, history.fixtures, history.fixture_ids).with_columns(
-        pl.lit(states.blend.name).alias("model"),
+        pl.lit(states.name).alias("model"),
         *(pl.Series(name, values, nan_to_null=True) for name, values in columns.items()),
     )
     if states.score_model:

@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 import stream
 from stream.analysis.arena.cross_validation import held_out_chances
 from stream.analysis.arena.fit import three_way
+from stream.analysis.forecast.fixtures import new_fixtures
 from stream.columns.matches import AWAY, HOME
 from stream.models.bradley_terry import BradleyTerrySettings
 from tests.support.arenas import labelled, strengths, votes
@@ -131,6 +132,28 @@ def test_no_result_is_forecast_by_a_fit_that_has_seen_it():
     assert win == approx(loss, abs=1e-6)
     drawn = held_out_chances(votes(3_000, ties=0.3), BradleyTerrySettings())[1]
     assert drawn.mean() == approx(0.3, abs=0.02)
+
+
+@pytest.mark.parametrize("model", [None, "bradley-terry"])
+def test_it_gives_the_forecast_which_agrees_with_the_matrix(model):
+    history, options = votes(2_000, ties=0.3, length_effect=1), {"model": model, "control": "words"}
+    found = stream.predict(history, "team 7", "team 1", **options)
+    matrix = stream.win_matrix(history, control="words")
+    chance = matrix.chances[matrix.teams.index("team 7")][matrix.teams.index("team 1")]
+    assert (found.model, found.scorelines) == ("bradley-terry", None)
+    assert found.p_home + found.p_draw / 2 == approx(chance) and 0.2 < found.p_draw < 0.3
+    assert list(found.models) == ["bradley-terry", "elo"][: 1 if model else 2]
+    listed = replace(history, matches=history.matches[:0], fixture_ids=["f"])
+    listed = replace(listed, fixtures=new_fixtures(history, [7], [1]))
+    assert stream.predict_fixtures(history, listed, **options)["p_home"][0] == found.p_home
+
+
+def test_on_trial_it_is_listed_but_does_not_lead():
+    trial = {"bradley-terry": {"trial": True}}
+    found = stream.predict(votes(200), "team 7", "team 1", settings=trial)
+    assert (found.model, found.p_home) == ("elo", found.models["elo"]["p_home"])
+    assert "bradley-terry" in found.models
+    assert stream.replay(votes(200), settings=trial)["model"][0] == "elo"
 
 
 def test_informative_pairs_go_to_the_newcomer_then_spread_and_share_the_sides():

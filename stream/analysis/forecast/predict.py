@@ -9,6 +9,8 @@ import numpy as np
 from msgspec import Struct
 
 from stream.accel.compiled import Array
+from stream.analysis.arena.fit import fit
+from stream.analysis.arena.forecasts import FIT_FIELDS, FitForecaster
 from stream.analysis.forecast.fixtures import fixture_between
 from stream.analysis.forecast.markets import Scorelines, scorelines_of
 from stream.analysis.notebook import as_html
@@ -18,6 +20,7 @@ from stream.events.outputs import Forecast
 from stream.ledger.history import History
 from stream.ledger.links import NO_RESULTS
 from stream.models.blend.forecaster import BLEND, Forecaster
+from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.contract import PROBABILITIES
 
 if TYPE_CHECKING:
@@ -99,8 +102,17 @@ def states_of(history: History) -> Forecaster:
     return Forecaster.after(history.settings, history.matches, history)
 
 
+def forecaster_of(history: History) -> Forecaster | FitForecaster:
+    """`states_of`, and the pool's `bradley-terry` if it has that."""
+    streamed = states_of(history) if history.settings else None
+    if streamed and not (history.settings.fitted and (history.matches["lineup"] == 0).any()):
+        return streamed
+    assert history.settings.fitted
+    return FitForecaster(fit(history, history.settings.fitted), streamed)
+
+
 def predict(
-    states: Forecaster,
+    states: Forecaster | FitForecaster,
     history: History,
     home: str,
     away: str,
@@ -153,7 +165,7 @@ def _checked_play(
 
 
 def predict_each(
-    states: Forecaster,
+    states: Forecaster | FitForecaster,
     history: History,
     fixtures: Array,
     match_ids: Sequence[str | None],
@@ -161,12 +173,14 @@ def predict_each(
 ) -> list[Prediction]:
     """Some fixtures in full, such as `history.fixtures` with their ids and bookmakers' odds."""
     found, by_model = states.forecast(fixtures, history), {}
+    if fitted := found.outputs.get(BRADLEY_TERRY):
+        by_model[BRADLEY_TERRY] = _as_dicts(fitted.matches, list(FIT_FIELDS))
     for name, rated in states.models.items():
         model = rated.model
         hidden = () if model.has_seen_scores(rated.pool[0], rated.teams) else model.score_fields
         fields = [field for field in model.published(played=False) if field not in hidden]
         by_model[name] = _as_dicts(found.outputs[name].matches, fields)
-    if states.blend.name == BLEND:
+    if states.name == BLEND:
         by_model[BLEND] = _as_dicts(found.chances, list(PROBABILITIES))
 
     predictions = []
@@ -185,7 +199,7 @@ def predict_each(
             p_home=p_home,
             p_draw=p_draw,
             p_away=p_away,
-            model=states.blend.name,
+            model=states.name,
             models={model: rows[i] for model, rows in by_model.items()},
             neutral=neutral,
             fair_odds=_fair_odds(three_way),

@@ -123,6 +123,11 @@ class Forecaster:
         return forecaster
 
     @property
+    def name(self) -> str:
+        """Of the model that gives the top-level chances."""
+        return self.blend.name
+
+    @property
     def score_model(self) -> str | None:
         """The model that gives the mean scores, once there have been some."""
         return self.blend.score_model if self.state.pools["shape"]["seen"][0] else None
