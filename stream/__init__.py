@@ -13,6 +13,7 @@ _HOMES = {
     "publish": "stream.library.publishing",
     "settings": "stream.library.rules",
     "void": "stream.library.repairs",
+    "inspect": "stream.library.inspection",
     "load": "stream.library.sources",
     "backtest": "stream.library.evaluation",
     "fit": "stream.library.evaluation",

@@ -1,6 +1,7 @@
 """The entry point. Commands import what is heavy only when they run."""
 
 import gc
+import io
 import sys
 from importlib import import_module
 
@@ -14,6 +15,7 @@ from stream.errors import RatingsError, worded
 # Each module has `register(app)`, which adds its commands.
 _COMMAND_MODULES = (
     "replay",
+    "inspection",
     "matrix",
     "predict",
     "explain",
@@ -54,6 +56,8 @@ def main() -> None:
     # Importing makes many objects and next to no garbage, so collecting often is wasted time.
     gc.set_threshold(100_000)
     limit_library_threads()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A console may not have every letter.
     try:
         build_app()(prog_name="ratings")
     except RatingsError as error:

@@ -23,8 +23,11 @@ class ReadingBar:
             self._shown = True
 
     def warn(self, message: str) -> None:
+        self.report(f"warning: {message}")
+
+    def report(self, message: str) -> None:
         self._clear()
-        note(f"warning: {printable_lines(message)}")
+        note(printable_lines(message))
 
     def _clear(self) -> None:
         if self._shown:

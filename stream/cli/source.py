@@ -21,8 +21,20 @@ Columns = Annotated[
         "--column",
         envvar="RATINGS_COLUMN",
         metavar="FIELD=NAME",
-        help="The column that holds a field, as in home=Host. Repeatable.",
+        help="A field's column, as in home=Host or home=2. Repeatable.",
     ),
+]
+Layout = Annotated[
+    str | None,
+    typer.Option(
+        envvar="RATINGS_LAYOUT",
+        metavar="FILE.toml",
+        help="Describes the files: their columns, values and time zone. Or a built-in one's name.",
+    ),
+]
+TimeZone = Annotated[
+    str | None,
+    typer.Option(envvar="RATINGS_TIME_ZONE", help="Of times that name none, as in Europe/Oslo."),
 ]
 DateOrder = Annotated[
     Literal["dmy", "mdy", "ymd"] | None,
@@ -31,7 +43,7 @@ DateOrder = Annotated[
 Encoding = Annotated[
     str | None, typer.Option(envvar="RATINGS_ENCODING", help="Of text files, such as cp1250.")
 ]
-JsonWriter = Annotated[
+Sheet = Annotated[
     str | None, typer.Option(envvar="RATINGS_SHEET", help="Only this sheet of a workbook.")
 ]
 SourceName = Annotated[
@@ -69,8 +81,38 @@ Anchor = Annotated[
 ]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    columns: Columns = None
+    layout: Layout = None
+    date_order: DateOrder = None
+    time_zone: TimeZone = None
+    encoding: Encoding = None
+    sheet: Sheet = None
+    source_name: SourceName = None
+    skip_invalid: SkipInvalid = False
+
+    @contextmanager
+    def reading(self) -> Iterator[dict[str, Any]]:
+        """The library's reading keywords, with warnings and progress on standard error."""
+        with ReadingBar() as bar:
+            yield {
+                "columns": dict(map(_field_and_column, self.columns or ())),
+                "date_order": self.date_order,
+                "layout": self.layout,
+                "time_zone": self.time_zone,
+                "encoding": self.encoding,
+                "sheet": self.sheet,
+                "source": self.source_name,
+                "skip_invalid": self.skip_invalid,
+                "warn": bar.warn,
+                "report": bar.report,
+                "progress": bar.show,
+            }
+
+
 @dataclass(frozen=True)
-class Source:
+class Source(Reading):
     files: options.Files = None
     log: options.LogAddress = options.DEFAULT_LOG
     prefix: options.Prefix = options.DEFAULT_PREFIX
@@ -82,27 +124,6 @@ class Source:
     assignments: options.Assignments = None
     control: Controls = None
     anchor: Anchor = None
-    columns: Columns = None
-    date_order: DateOrder = None
-    encoding: Encoding = None
-    sheet: JsonWriter = None
-    source_name: SourceName = None
-    skip_invalid: SkipInvalid = False
-
-    @contextmanager
-    def reading(self) -> Iterator[dict[str, Any]]:
-        """The library's reading keywords, with warnings and progress on standard error."""
-        with ReadingBar() as bar:
-            yield {
-                "columns": dict(map(_field_and_column, self.columns or ())),
-                "date_order": self.date_order,
-                "encoding": self.encoding,
-                "sheet": self.sheet,
-                "source": self.source_name,
-                "skip_invalid": self.skip_invalid,
-                "warn": bar.warn,
-                "progress": bar.show,
-            }
 
     def choice(self) -> "ModelSelection":
         choice = options.choice_of(self.model, self.preset, self.settings, self.assignments)

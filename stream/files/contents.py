@@ -15,6 +15,7 @@ from stream.files.formats.grid import Grid
 from stream.files.formats.json import Events
 from stream.files.formats.opening import Document
 from stream.files.formats.tables import tables_in
+from stream.files.inspection import summary_of
 from stream.files.options import ReadOptions
 from stream.files.rows import Rows, read_rows
 
@@ -25,7 +26,7 @@ class Contents(NamedTuple):
 
 
 def contents_of(
-    files: Any, pool: str | None, reading: ReadOptions, *, strict: bool = False
+    files: Any, pool: str | None, reading: ReadOptions, *, strict: bool = False, sides: bool = False
 ) -> Contents:
     """`files` is one path, URL, open file or frame, or several. `strict` guesses no date."""
     files = _each(files)
@@ -55,6 +56,11 @@ def contents_of(
         reading.warn(warning)
         rows = read_rows(table, source, pool, replace(reading, date_order=order))
         contents.tables.insert(at, rows)
+    for rows in () if sides else contents.tables:
+        if rows.lineups:
+            raise RatingsError(f"{rows.name} has sides of several players, which cannot be rated.")
+    if contents.tables and reading.report:
+        reading.report(summary_of(contents.tables).replace("\n", " "))
     return contents
 
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from stream.columns.faults import name_fault
 from stream.errors import RatingsError, RatingsWarning, UnknownNameError
@@ -11,6 +12,9 @@ from stream.events.limits import MAX_NAME_LENGTH
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 MAX_FILE_BYTES = 4 * 1024**3
+MAX_ROWS = 200_000_000
+MAX_CELLS = 2_000_000_000
+MAX_COLUMNS = 25_000
 
 
 def warn_user(message: str) -> None:
@@ -21,16 +25,24 @@ def warn_user(message: str) -> None:
 class ReadOptions:
     """Every library function that takes results takes these as keywords."""
 
-    columns: Mapping[str, str] = field(default_factory=dict)
-    """The column that holds each field, where the header does not say. "" means none."""
+    columns: Mapping[str, str | int] = field(default_factory=dict)
+    """The name, path or position of a field's column, where the header does not say. "" is none."""
+    layout: Any = None
+    """The name of a built-in layout, the path of a TOML file, or a dict of the same form."""
     encoding: str | None = None
     date_order: str | None = None
+    time_zone: str | None = None
+    """For times that name none."""
     sheet: str | None = None
     source: str | None = None
     skip_invalid: bool = False
     max_bytes: int = MAX_FILE_BYTES
     """For each file, once it is downloaded and unpacked."""
+    max_rows: int = MAX_ROWS
+    max_cells: int = MAX_CELLS
     warn: Callable[[str], None] = warn_user
+    report: Callable[[str], None] | None = None
+    """Is given one line that says how the files were read."""
     progress: Callable[[str, int, int], None] = lambda _task, _done, _total: None
 
     def __post_init__(self) -> None:
@@ -38,6 +50,25 @@ class ReadOptions:
             raise UnknownNameError("date order", str(self.date_order), DATE_ORDERS)
         if self.source is not None:
             object.__setattr__(self, "source", checked_name("source", self.source))
+        if self.layout is not None:
+            from stream.files.layouts.spec import spec_from
+
+            object.__setattr__(self, "layout", spec_from(self.layout))
+
+    def check_size(
+        self, name: str, *, size: int = 0, rows: int = 0, cells: int = 0, columns: int = 0
+    ) -> None:
+        """Call it before building what was counted."""
+        for count, limit, things in (
+            (size, self.max_bytes, "bytes"),
+            (rows, self.max_rows, "rows"),
+            (cells, self.max_cells, "cells"),
+            (columns, MAX_COLUMNS, "columns"),
+        ):
+            if count > limit:
+                raise RatingsError(
+                    f"{name} holds more than {limit:,} {things}, the limit for one file."
+                )
 
 
 def text_fault(field: str, name: str) -> str | None:

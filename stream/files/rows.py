@@ -2,25 +2,43 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from stream.accel.compiled import Array
-from stream.columns.faults import plays_itself
-from stream.columns.matches import AWAY, HOME, SHOT_COUNTS, UNPLAYED, blank_matches
+from stream.columns.annotations import OwnLabels, PairedNumbers
+from stream.columns.matches import SHOT_COUNTS, UNPLAYED, blank_matches
+from stream.columns.participants import Lineups
 from stream.events.inputs import DEFAULT_POOL
-from stream.files.checks import OVERFLOW, Fields
+from stream.files.fields.annotations import annotations_of
+from stream.files.fields.columns import OVERFLOW, Fields
 from stream.files.fields.details import details_of, extras_of, ids_in
-from stream.files.fields.outcomes import endings_of
-from stream.files.fields.skipped_rows import sift
-from stream.files.fields.timing import are_timed, is_newest_first, times_of
-from stream.files.formats.grid import Grid, in_blocks, in_parallel
-from stream.files.layouts.header import layout_of
+from stream.files.fields.lineups import lineups_of
+from stream.files.fields.many_sides import from_columns, from_rows
+from stream.files.fields.mirrors import borrow_scores, mirrored_rows
+from stream.files.fields.names import Players, players_of
+from stream.files.fields.outcomes import Endings, endings_of
+from stream.files.fields.skipped_rows import columns_read, sift, warn_of_repeats
+from stream.files.fields.timing import When, match_order, when_played
+from stream.files.fields.unread import check_unread
+from stream.files.fields.venues import oriented, venues_of
+from stream.files.formats.grid import Grid, in_blocks
+from stream.files.layouts.guess import Shape, layout_of
 from stream.files.options import ReadOptions
 
 _ROWS_IN_CACHE = 8192
+
+
+class HowRead(NamedTuple):
+    layout: str | None
+    """The name of the built-in layout, or of the user's."""
+    columns: dict[str, str]
+    """Each field's column."""
+    unused: list[str]
+    remarks: list[str]
+    """Such as "a row for each side"."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +53,7 @@ class Rows:
     labels: list[str]
     pools: list[str]
     places: Callable[[Sequence[int]], list[str]]
+    how_read: HowRead
     columns: dict[str, Array] = field(default_factory=dict)
     """Any of `pool`, `sequence`, `revision`, `odds`, and `row` where some have moved."""
     ids: pl.Series | None = None
@@ -47,6 +66,17 @@ class Rows:
     """Known to be in order of time."""
     date_order: str | None = None
     """Whether the day or the month comes first, if the dates show it."""
+    lineups: Lineups | None = None
+    """What a match's `lineup` numbers, if any match is not one team against another."""
+    is_arena: bool = False
+    """The rows are votes between two models."""
+    own_labels: OwnLabels = field(default_factory=dict)
+    """The columns that were not read. Each takes `file_rows`."""
+    paired_numbers: PairedNumbers = field(default_factory=dict)
+
+    def file_rows(self, indices: Array) -> Array:
+        """Where some of the matches are in the file."""
+        return self.columns["row"][indices] if "row" in self.columns else indices
 
     def take(self, rows: Array) -> Self:
         columns = {"row": rows} | {name: values[rows] for name, values in self.columns.items()}
@@ -60,77 +90,105 @@ class Rows:
 
 def read_rows(grid: Grid, source: str, pool: str | None, reading: ReadOptions) -> Rows:
     """`pool` is for rows that name none. May raise DatesInDoubt."""
-    fields = Fields(grid, layout_of(grid.name, grid.header, reading))
+    # 1. Which column is which.
+    fields = Fields(*layout_of(grid, reading), reading)
     _check_shape(fields)
-    teams, home, away = _teams(fields)
-    times = times_of(fields, reading)
-    endings = endings_of(fields, teams, home, away)
-    values = {"home": home, "away": away} | endings._asdict()
-    del values["called_off"]
-    if fields.layout.winner_first:
-        _order_by_name(values)
-    labels = {"": 0}
-    values |= details_of(fields, labels, source, reading) | (
-        {} if times is None else {"played_at": times, "timed": are_timed(fields, times)}
+    # 2. When each match was, who played, and how it ended.
+    when, players, endings = _results(fields)
+    times, venues = when.times, venues_of(fields, players)
+    mirrors = np.zeros(fields.count, bool)
+    if fields.layout.one_sided:
+        mirrors = mirrored_rows(fields, players, times, endings, venues)
+    labels, pools = {"": 0}, {pool or DEFAULT_POOL: 0}
+    values = {"home": players.home, "away": players.away} | endings._asdict()
+    called_off = values.pop("called_off")
+    values |= details_of(fields, labels, source)
+    values |= {} if times is None else {"played_at": times, "timed": when.timed}
+    swapped = oriented(fields, players, venues, values)
+    columns = extras_of(fields, pools, swapped) | (
+        {} if fields.rows is None else {"row": fields.rows}
     )
-    pools: dict[str, int] = {pool or DEFAULT_POOL: 0}
+    ids = ids_in(fields, times, values["home"], values["away"])
+    # 3. Check the reading against the rest of the file.
+    check_unread(fields, players)
+    kept, skipped, invalid = sift(fields, values, called_off, mirrors)
+    if ids is None and players.entrants is None:
+        warn_of_repeats(fields, values, kept)
+    lineups = None
+    if players.entrants is not None:
+        values["lineup"], lineups = lineups_of(players.entrants, values, swapped, kept)
+    own_labels, paired_numbers = annotations_of(fields, swapped)
     rows = Rows(
         grid.name,
         source,
         times is not None,
-        columns=extras_of(fields, pools),
-        ids=ids_in(fields, times, home, away),
+        columns=columns,
+        ids=ids,
         matches=_as_matches(values, fields.count),
-        teams=list(teams),
+        teams=list(players.teams),
         labels=list(labels),
         pools=list(pools),
-        places=grid.places,
+        places=fields.grid.places,
+        how_read=_how_read(fields, players, mirrored=bool(mirrors.any())),
+        skipped=skipped,
+        invalid=invalid,
         in_order=times is None or bool((times[1:] >= times[:-1]).all()),
         lists_shootouts="first_shooter" in fields,
-        date_order=fields.date_order,
+        date_order=when.date_order,
+        lineups=lineups,
+        is_arena=fields.layout.is_arena,
+        own_labels=own_labels,
+        paired_numbers=paired_numbers,
     )
-    kept, skipped, invalid = sift(fields, values, endings.called_off, reading)
-    if kept is not None:
-        rows = replace(rows.take(kept), skipped=skipped, invalid=invalid)
-    if rows.dated and is_newest_first(rows.matches["played_at"]):
-        return rows.take(np.arange(len(rows.matches))[::-1])
+    # 4. Put the matches that share a time in order.
+    if (order := match_order(fields, kept, times)) is not None:
+        rows = rows.take(order)
     if not rows.dated and "sequence" in rows.columns:
         return rows.take(np.argsort(rows.columns.pop("sequence"), kind="stable"))
     return rows
 
 
 def _check_shape(fields: Fields) -> None:
-    if fields.grid.broken:
-        broken = np.isin(np.arange(fields.count), fields.grid.broken)
-        fields.refuse(broken, "It is not a JSON object.")
+    if broken := fields.grid.broken:
+        fields.refuse(np.isin(np.arange(fields.count), list(broken)), broken.__getitem__)
     if OVERFLOW in fields and fields.columns[OVERFLOW].null_count() < fields.count:
         overflows = fields[OVERFLOW].parsed(bool, "?")
         reason = "It has more cells than the header. Put quotes round one that holds the separator."
         fields.refuse(overflows, reason)
 
 
-def _teams(fields: Fields) -> tuple[dict[str, int], Array, Array]:
-    in_parallel(fields.__getitem__, ("home", "away"), fields.count)
-    names = {side: fields.checked_names(side, required=True) for side in ("home", "away")}
-    teams = {name: at for at, name in enumerate(sorted({*names["home"], *names["away"]} - {""}))}
-    home, away = (
-        fields[side].spread([teams.get(n, 0) for n in names[side]], "i4") for side in names
+def _results(fields: Fields) -> tuple[When, Players, Endings]:
+    if fields.layout.shape == Shape.ROW_FOR_EACH:
+        when = when_played(fields)
+        players, endings = from_rows(fields, when.times)
+        if when.times is not None:
+            timed = when.timed[fields.rows] if when.timed.ndim else when.timed
+            when = when._replace(times=when.times[fields.rows], timed=timed)
+        return when, players, endings
+    players = players_of(fields)
+    when = when_played(fields)
+    if fields.layout.shape == Shape.MANY_SIDES:
+        return when, *from_columns(fields, players)
+    if fields.layout.one_sided:
+        borrow_scores(fields, players, when.times)
+    return when, players, endings_of(fields, players)
+
+
+def _how_read(fields: Fields, players: Players, *, mirrored: bool) -> HowRead:
+    remarks = {
+        "a row for each side": mirrored,
+        "a row for each competitor": fields.layout.shape == Shape.ROW_FOR_EACH,
+        "names joined in one cell": players.separator,
+        "no dates, so in row order": "played_at" not in fields,
+    }
+    fields.drop("id")
+    header = fields.grid.header
+    return HowRead(
+        fields.layout.spec.name or None,
+        columns_read(fields),
+        [header[at] for at in fields.unused_places() if header[at].strip()],
+        [remark for remark, applies in remarks.items() if applies],
     )
-    fields.refuse(home == away, lambda row: plays_itself(fields["home"].at(row)))
-    return teams, home, away
-
-
-def _order_by_name(values: dict[str, Array]) -> None:
-    """No model may learn that the first name wins, and a mended winner must keep the match's id."""
-    swapped = values["home"] > values["away"]
-    for one, other in (("home", "away"), ("home_score", "away_score")):
-        first, second = values[one], values[other]
-        values[one], values[other] = (
-            np.where(swapped, second, first),
-            np.where(swapped, first, second),
-        )
-    for side in ("outcome", "shootout"):
-        values[side] = np.where(swapped & (values[side] == HOME), AWAY, values[side])
 
 
 def _as_matches(values: dict[str, Array], count: int) -> Array:

@@ -23,7 +23,7 @@ GOOD = "2024-05-04,A,B,1,0"
         ("2024-05-05,A,B,1.5,0", 'home_score is "1.5"'),
         ("2024-05-05,A,B,1.000,0", 'home_score is "1.000"'),
         ("2024-05-05,A,B,0,100001", 'away_score is "100001"'),
-        ("2024-05-05,A,B,2:1,", "--column score=home_score"),
+        ("2024-05-05,A,B,2:1,", '"score": "home_score"'),
         ("2024-05-05,A,B,1,", "one score but not the other"),
         ("2024-05-05,A,B,1,0,away", "contradicts"),
         ("2024-02-30,A,B,1,0", 'date is "2024-02-30", not a date'),
@@ -63,7 +63,7 @@ def test_a_quote_that_never_closes_swallows_nothing():
 
 def test_many_bad_rows_are_counted_but_not_all_listed():
     with pytest.raises(RatingsError, match=r"and 80 more\.\nMend the 100 bad rows"):
-        stream.load(csv(*["2024-05-05,A,A,1,0"] * 100))
+        stream.load(csv(*["2024-05-05,A,A,1,0"] * 100, *[GOOD] * 3000))
 
 
 def test_totals_and_repeated_headers_are_not_matches():

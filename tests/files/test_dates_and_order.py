@@ -49,7 +49,7 @@ def test_one_date_settles_the_order_for_all():
 
 @pytest.mark.parametrize("cells", [("01/02/2024", "02/01/2024"), ("23-12-28", "24-01-14")])
 def test_dates_whose_order_is_in_doubt_are_refused(cells):
-    with pytest.raises(RatingsError, match=r"order of the matches depends.*--date-order"):
+    with pytest.raises(RatingsError, match=r"order of the matches depends.*date_order"):
         dates(*cells)
 
 
@@ -61,12 +61,12 @@ def test_the_date_order_can_be_given():
 def test_a_harmless_doubt_is_a_warning_but_is_never_published():
     file = csv("01/02/2024,A,B,1,0", "02/02/2024,A,B,1,0")
     assert "read day first" in warnings_of(file)
-    with pytest.raises(RatingsError, match="--date-order"):
+    with pytest.raises(RatingsError, match="date_order"):
         stream.publish(file, ":memory:")
 
 
 def test_dates_under_an_unknown_name_get_a_warning():
-    assert '"played_at=Tag"' in warnings_of(csv("2024-05-04,A,B", header="Tag,winner,loser"))
+    assert '"played_at": "Tag"' in warnings_of(csv("2024-05-04,A,B", header="Tag,winner,loser"))
 
 
 ROWS = ["2024-05-03,A,C,1,0", "2024-05-04,A,B,2,1", "2024-05-04,A,B,1,2", "2024-05-05,B,C,0,3"]
@@ -128,7 +128,7 @@ def test_a_short_second_file_takes_its_date_order_from_the_first():
 
 @pytest.mark.parametrize("others", [["2026-10-15"], ["10/06/2026"], ["10/15/2026", "15/09/2026"]])
 def test_dates_are_not_guessed_where_that_could_move_them_past_another_file(others):
-    with pytest.raises(RatingsError, match="--date-order"):
+    with pytest.raises(RatingsError, match="date_order"):
         listed([csv(f"{day},A,B,1,0") for day in ("11/05/2026", *others)])
 
 

@@ -66,7 +66,7 @@ def test_a_large_frame_whose_rows_share_their_strings():
 
 def test_another_encoding_can_be_named():
     file = csv("Łódź,Brno", header="winner,loser").decode().encode("cp1250")
-    assert "--encoding" in warnings_of(file)
+    assert "`encoding`" in warnings_of(file)
     assert set(elo(file, encoding="cp1250")) == {"Łódź", "Brno"}
 
 

@@ -106,13 +106,13 @@ def test_every_optional_column_is_read():
 
 def test_columns_can_be_mapped_and_ignored():
     file = csv("A,B,2,1,155", header="Red,Blue,R,B,Weight")
-    with pytest.raises(RatingsError, match=r'"Red", "Blue", "R".*--column'):
+    with pytest.raises(RatingsError, match=r'"Red", "Blue", "R".*columns='):
         stream.load(file)
     columns = {"home": "red", "away": "Blue"}
     with pytest.raises(RatingsError, match="the scores or the winner"):
-        stream.load(file, columns=columns)
+        stream.load(file, columns=columns, warn=lambda _: None)
     columns |= {"home_score": "R", "away_score": "B"}
-    assert "--column weight=" in warnings_of(file, columns=columns)
+    assert '"weight": "Weight"' in warnings_of(file, columns=columns)
     assert elo(file, columns=columns | {"weight": ""}) == A_BEATS_B
     assert elo(file, columns={"winner": "Red", "loser": "Blue", "weight": ""}) == A_BEATS_B
     with pytest.raises(RatingsError, match='Did you mean "Blue"'):

@@ -3,38 +3,49 @@
 import re
 from datetime import date
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from stream.accel.compiled import Array
+from stream.codec.time_column import plain_times
+from stream.columns.strings import StringColumn
+from stream.errors import option
 from stream.events.times import DAY, EARLIEST, LATEST
+from stream.files.cells.clocks import BAD_TIME, CLOCK, NO_TIME, Clocks
 from stream.files.cells.values import is_blank
+from stream.files.cells.words import plain
+from stream.files.cells.zones import Zone
 from stream.files.formats.grid import Cells, as_text, encoded, looked_up
-
-NO_TIME, BAD_TIME = LATEST + 1, LATEST + 2
 
 _SECOND = 1_000_000
 _EPOCH = date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal()
 _YEARS_OF_FIXTURES = 2
-_ISO_FORMATS = (
-    "%Y-%m-%d",
-    # Those of a fixed length parse eight times as fast.
-    *(f"%Y-%m-%d{clock}" for clock in ("T%H:%M:%SZ", "T%H:%M:%S", " %H:%M:%S")),
-    *(f"%Y-%m-%d{clock}" for clock in ("T%H:%M:%S%.fZ", "T%H:%M:%S%.f", " %H:%M:%S%.f")),
-    "%+",
-)
-_CLOCK = (
-    r"(?i)([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,]([0-9]+))?)?\s*(?:([ap])\.?(?:m\b\.?|$))?"
-    r"\s*(?:z\b|utc|gmt)?\s*(?:([+-])([0-9]{2}):?([0-9]{2})?$)?"
-)
+_ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9:.]+(?:Z|[+-][0-9:]+)?)?$"
 _MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
+    "january januar janvier enero gennaio janeiro januari",
+    "february februar fevrier febrero febbraio fevereiro februari",
+    "march marz mrz mars marzo marco maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august aout agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dicembre dezembro",
 )
-_WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_FILLERS = {"st", "nd", "rd", "th", "of", "at", "t", "年", "月", "日"}
+_WEEKDAYS = (
+    "monday tuesday wednesday thursday friday saturday sunday montag dienstag mittwoch donnerstag "
+    "freitag samstag sonntag lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes "
+    "miercoles jueves viernes sabado domingo lunedi martedi mercoledi giovedi venerdi sabato "
+    "domenica segunda terca quarta quinta sexta feira maandag dinsdag woensdag donderdag vrijdag "
+    "zaterdag zondag"
+)
+_FILLERS = {"st", "nd", "rd", "th", "of", "at", "t", "de", "del", "er", "um", "年", "月", "日"}
 ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -48,62 +59,80 @@ class DatesInDoubt(Exception):
         self.doubt = f'dates such as "{example}" read both ' + " and ".join(
             ORDER_NAMES[order] for order in both
         )
-        self.advice = "Pass " + " or ".join(f"--date-order {order}" for order in both) + "."
+        self.advice = "Pass " + " or ".join(option("date_order", order) for order in both) + "."
 
 
-def times_in(column: pl.Series, date_order: str | None) -> tuple[Array, str | None]:
-    """Microseconds, NO_TIME or BAD_TIME; and "dmy" or "mdy" if some date rules out the other."""
+class Times(NamedTuple):
+    values: Array
+    """Microseconds, or NO_TIME, BAD_TIME or BAD_ZONE."""
+    zoned: Array = np.array(False)
+    """Where they are known to be UTC."""
+    clocked: Array = np.array(False)
+    """Where a time of day is written, which frames and workbooks do for a bare date too."""
+    exact: Array = np.array(False)
+    """Where even midnight is a time of day."""
+    order: str | None = None
+    """Is "dmy" or "mdy" if some date rules out the other."""
+
+
+def times_in(column: pl.Series, date_order: str | None, zone: Zone | None) -> Times:
+    """`zone` only settles what an abbreviation such as CST means."""
     if column.dtype in (pl.Date, pl.Datetime):
         times = column.dt.epoch("us").fill_null(NO_TIME).to_numpy()
         if column.has_nulls() or times.min() < EARLIEST or times.max() > LATEST:
-            return np.where((times < EARLIEST) | (times > NO_TIME), BAD_TIME, times), None
-        return times, None
+            times = np.where((times < EARLIEST) | (times > NO_TIME), BAD_TIME, times)
+        zoned = bool(getattr(column.dtype, "time_zone", None))
+        return Times(times, np.array(zoned), np.array(column.dtype != pl.Date))
     if column.dtype.is_numeric():
-        return _from_numbers(column.cast(pl.Float64).fill_nan(None)), None
-    codes, texts, shown = None, column, None
+        numbers = column.cast(pl.Float64).fill_nan(None)
+        return Times(_from_numbers(numbers), _are_unix(numbers), np.array(True))
+    codes, texts = None, column
     if column.dtype != pl.String or 2 * column.head(1000).n_unique() < 1000:
         codes, texts = encoded(column)
-    texts = as_text(texts).fill_null("").str.strip_chars()
-    times = _from_iso(texts)
-    if len(rest := np.flatnonzero(times == BAD_TIME)):
-        times[rest] = _from_numbers(texts.gather(rest).cast(pl.Float64, strict=False), BAD_TIME)
-    if len(rest := np.flatnonzero(times == BAD_TIME)):
-        times, shown = _from_words(texts, rest, times, date_order)
-    return times if codes is None else looked_up(times, codes), shown
+    read = _from_texts(as_text(texts).fill_null("").str.strip_chars(), date_order, zone)
+    if codes is None:
+        return read
+    real = read.values <= LATEST
+
+    def spread(mask: Array) -> Array:
+        is_mixed = mask[real].any() and not mask[real].all()
+        return looked_up(mask, codes) if is_mixed else np.array(mask[real].any())
+
+    masks = spread(read.zoned), spread(read.clocked), spread(read.exact)
+    return Times(looked_up(read.values, codes), *masks, read.order)
 
 
-def with_clock(days: Array, clocks: Cells) -> Array:
-    """Adds a column of times of day, unless it holds something else."""
-    offsets = [_clock_in(text) for text in clocks.texts]
-    if BAD_TIME in offsets:
-        return days
-    added = clocks.spread([0 if offset == NO_TIME else offset for offset in offsets], "i8")
-    are_days = (days > EARLIEST + 5 * DAY) & (days < LATEST - 5 * DAY) & (days % DAY == 0)
-    return np.where(are_days, days + added, days)
+def _from_texts(texts: pl.Series, date_order: str | None, zone: Zone | None) -> Times:
+    times, order = np.where((texts == "").to_numpy(), NO_TIME, BAD_TIME), None
+    if len(iso := texts.str.contains(_ISO).arg_true()):
+        joined = texts.gather(iso).str.join("\n").cast(pl.Binary)[0].replace(b" ", b"T")
+        found, others = plain_times(*StringColumn.split(joined + b"\n"))
+        found[others] = BAD_TIME
+        times[iso.to_numpy()] = found
+    clocked = (texts.str.len_bytes() > len("2026-07-19")).to_numpy().copy()
+    exact = clocked & texts.str.contains("(?:Z|:[0-9.]+[+-][0-9:]+)$").to_numpy()
+    zoned = exact.copy()
+    if len(rest := np.flatnonzero(times == BAD_TIME)):
+        numbers = texts.gather(rest).cast(pl.Float64, strict=False)
+        times[rest], zoned[rest] = _from_numbers(numbers, BAD_TIME), _are_unix(numbers)
+        clocked[rest] = True
+    if len(rest := np.flatnonzero(times == BAD_TIME)):
+        written = Cells.of(texts.gather(rest).str.extract(CLOCK, 0))
+        clocks = Clocks.of(written, zone)
+        times, order = _from_words(texts, rest, times, clocks, date_order)
+        times[rest] = clocks.in_utc(times[rest])
+        clocked[rest], zoned[rest] = clocks.given, clocks.zoned
+        exact[rest] = clocks.zoned
+    return Times(times, zoned, clocked, exact, order)
 
 
 def looks_like_a_date(text: str) -> bool:
-    day = re.sub(_CLOCK, " ", text)
+    day = re.sub(CLOCK, " ", text[:100])
     return any(_day_in(day, order) < NO_TIME for order in ORDER_NAMES)
 
 
-def _from_iso(texts: pl.Series) -> Array:
-    """The commonest forms, without a Python call for each."""
-    iso = pl.select(pl.when(texts.str.contains("^[0-9]{4}-")).then(texts)).to_series()
-
-    def parsed(some: pl.Series, form: str) -> pl.Series:
-        return some.str.to_datetime(form, time_unit="us", strict=False, cache=False).dt.epoch("us")
-
-    # Failing to parse is slow, so the form that fits most of a sample goes first.
-    sample = iso.head(100)
-    first, *others = sorted(_ISO_FORMATS, key=lambda form: parsed(sample, form).null_count())
-    times = parsed(iso, first)
-    for form in others:
-        if len(rest := (times.is_null() & iso.is_not_null()).arg_true()):
-            times.scatter(rest, parsed(iso.gather(rest), form))
-    found = times.fill_null(BAD_TIME).to_numpy()
-    found = np.where((found < EARLIEST) | (found > LATEST), BAD_TIME, found)
-    return np.where((texts == "").to_numpy(), NO_TIME, found)
+def _are_unix(numbers: pl.Series) -> Array:
+    return numbers.is_between(1e8, 1e13).fill_null(False).to_numpy()
 
 
 def _from_numbers(numbers: pl.Series, empty: int = NO_TIME) -> Array:
@@ -134,18 +163,15 @@ def _from_numbers(numbers: pl.Series, empty: int = NO_TIME) -> Array:
 
 
 def _from_words(
-    texts: pl.Series, rest: Array, known: Array, date_order: str | None
+    texts: pl.Series, rest: Array, known: Array, clocks: Clocks, date_order: str | None
 ) -> tuple[Array, str | None]:
-    chosen = texts.gather(rest)
-    days = Cells.of(chosen.str.replace(_CLOCK, " "))
-    clocks = Cells.of(chosen.str.extract(_CLOCK, 0)).parsed(_clock_in, "i8")
+    days = Cells.of(texts.gather(rest).str.replace(CLOCK, " "))
     readings = {}
     for order in [date_order] if date_order else _orders_for(days.texts):
         day = days.parsed(lambda text, order=order: _day_in(text, order), "i8")  # type: ignore[misc]
-        time = day + np.where(clocks == NO_TIME, 0, clocks)
-        time = np.where((clocks == BAD_TIME) | (time < EARLIEST) | (time > LATEST), BAD_TIME, time)
+        time = clocks.added_to(day)
         readings[order] = known.copy()
-        readings[order][rest] = np.where(day > LATEST, day, time)
+        readings[order][rest] = time
     return _settled(readings, texts)
 
 
@@ -181,15 +207,16 @@ def _settled(readings: dict[str, Array], texts: pl.Series) -> tuple[Array, str |
 
 
 def _day_in(text: str, order: str) -> int:
-    if is_blank(text):
+    if is_blank(text) or text.startswith("????"):
         return NO_TIME
     text = re.sub(r"\([^)]*\)", " ", text.lower().replace("??", "01"))
     numbers, month = re.findall("[0-9]+", text), None
     for word in re.findall(r"[^\W\d_]+", text):
-        named = [n for n, name in enumerate(_MONTHS, 1) if word[2:] and name.startswith(word)]
-        if named and not month:
+        start = f" {plain(word)}"
+        named = [n for n, names in enumerate(_MONTHS, 1) if word[2:] and start in f" {names}"]
+        if len(named) == 1 and not month:
             month = str(named[0])
-        elif word not in _FILLERS and not any(day.startswith(word) for day in _WEEKDAYS):
+        elif word not in _FILLERS and start not in f" {_WEEKDAYS}":
             return BAD_TIME
     if len(numbers) == 1 and len(numbers[0]) == 8 and not month:
         numbers = [numbers[0][:4], numbers[0][4:6], numbers[0][6:]]
@@ -209,18 +236,3 @@ def _day_in(text: str, order: str) -> int:
         return (date(year, int(parts["m"]), int(parts["d"])).toordinal() - _EPOCH) * DAY
     except ValueError:
         return BAD_TIME
-
-
-def _clock_in(text: str) -> int:
-    """The time since midnight in UTC."""
-    if not (found := re.search(_CLOCK, text)):
-        return NO_TIME
-    hour, minute, second = (int(part or 0) for part in found.group(1, 2, 3))
-    fraction, half, sign, zone_hours, zone_minutes = found.group(4, 5, 6, 7, 8)
-    if hour > 24 or minute > 59 or second > 60:
-        return BAD_TIME
-    if half:
-        hour = hour % 12 + 12 * (half.lower() == "p")
-    ahead = int(f"{sign}1") * (60 * int(zone_hours) + int(zone_minutes or 0)) if sign else 0
-    seconds = (60 * hour + minute - ahead) * 60 + second
-    return seconds * _SECOND + int((fraction or "0")[:6].ljust(6, "0"))

@@ -5,23 +5,21 @@ import polars as pl
 
 from stream.accel.compiled import Array
 from stream.columns.matches import LABELS, MISSING, SHOT_COUNTS
+from stream.errors import option
 from stream.events.limits import MAX_COUNTER, MAX_NAME_LENGTH, MAX_SHOTS, MAX_WEIGHT
 from stream.files.cells.formulas import FORMULA
 from stream.files.cells.values import UNREADABLE, count_in, flag_in, is_blank
-from stream.files.checks import Fields
+from stream.files.fields.columns import Fields
 from stream.files.formats.grid import as_text
 from stream.files.layouts.column_names import ODDS
-from stream.files.options import ReadOptions, text_fault
+from stream.files.options import text_fault
 
-_HEAVY = 20
 _NOT_PLAIN = (
     r"^$|[^!-&(-~]|.{64}"  # Anything but short, printable ASCII with no space or apostrophe.
 )
 
 
-def details_of(
-    fields: Fields, labels: dict[str, int], source: str, reading: ReadOptions
-) -> dict[str, Array]:
+def details_of(fields: Fields, labels: dict[str, int], source: str) -> dict[str, Array]:
     """More fields of MATCH. Adds each new label to `labels`."""
     values = {"source": np.array(labels.setdefault(source, len(labels)))}
     for label in LABELS:
@@ -30,12 +28,6 @@ def details_of(
             blank = int(values.get(label, 0))
             numbers = {n: labels.setdefault(n, len(labels)) for n in sorted(set(names)) if n}
             values[label] = fields[label].spread([numbers.get(n, blank) for n in names], "i4")
-    if "neutral" in fields:
-        flags = fields["neutral"].parsed(flag_in, "i1")
-        fields.refuse_cells(flags == UNREADABLE, "neutral", "true or false.")
-        values["neutral"] = flags == 1
-    elif fields.layout.sides.neutral:
-        values["neutral"] = np.array(True)
     if "knockout" in fields:
         values["knockout"] = fields["knockout"].parsed(_is_knockout, "?")
     for count in SHOT_COUNTS:
@@ -48,14 +40,10 @@ def details_of(
         weights = fields.numbers("weight")
         if np.isnan(weights).any():
             weights = np.where(fields["weight"].parsed(is_blank, "?"), 1.0, weights)
-        wanted = f"a number from 0 to {MAX_WEIGHT:,g}. To ignore the column, pass --column weight=."
+        ignore = option("columns", {"weight": ""})
+        wanted = f"a number from 0 to {MAX_WEIGHT:,g}. To ignore the column, pass {ignore}."
         fields.refuse_cells(~((weights >= 0) & (weights <= MAX_WEIGHT)), "weight", wanted)
         values["weight"] = weights + 0.0
-        if "weight" not in fields.layout.mapped and len(weights) and weights.min() > _HEAVY:
-            reading.warn(
-                f'{fields.grid.name}: every match counts over {_HEAVY} times, by its "weight". '
-                "If that column means something else, pass --column weight=."
-            )
     return values
 
 
@@ -64,7 +52,7 @@ def _is_knockout(text: str) -> bool:
     return flag_in(text) != 0 and not text.lower().startswith(("reg", "group", "league"))
 
 
-def extras_of(fields: Fields, pools: dict[str, int]) -> dict[str, Array]:
+def extras_of(fields: Fields, pools: dict[str, int], swapped: Array) -> dict[str, Array]:
     """What a row may say that is no part of MATCH. Adds each new pool to `pools`."""
     extras = {}
     if "pool" in fields:
@@ -83,7 +71,7 @@ def extras_of(fields: Fields, pools: dict[str, int]) -> dict[str, Array]:
     if all(odds in fields for odds in ODDS):
         odds = np.column_stack([fields.numbers(odds) for odds in ODDS])
         odds[~((odds > 1) & np.isfinite(odds)).all(axis=1)] = np.nan
-        extras["odds"] = odds
+        extras["odds"] = np.where(swapped[:, None], odds[:, ::-1], odds)
     return extras
 
 
@@ -111,4 +99,5 @@ def ids_in(fields: Fields, times: Array | None, home: Array, away: Array) -> pl.
         is_counter = frame["id"].str.contains(r"^[0-9]{1,5}$").any()
         if is_counter or frame.n_unique() > frame["id"].n_unique():
             return None
+    fields.layout.columns["match_id"] = fields.layout.columns.pop(field)
     return ids if ids.null_count() < len(ids) else None

@@ -1,34 +1,36 @@
-"""How each row ended: from two scores, one score, a winner's name or a word."""
+"""How each two-sided row ended: from two scores, one score, a winner's name or a word."""
 
 import re
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from stream.accel.compiled import Array
 from stream.columns.faults import outcome_faults
 from stream.columns.matches import AWAY, DRAW, HOME, MISSING, UNPLAYED, outcomes_of
+from stream.errors import option
 from stream.events.limits import MAX_SCORE
-from stream.files.cells.dates import looks_like_a_date
 from stream.files.cells.values import (
     CALLED_OFF,
+    DRAWS,
     UNREADABLE,
     absence_in,
     count_in,
     flag_in,
     is_blank,
     score_in,
+    winner_of_games,
 )
-from stream.files.checks import Fields
-from stream.files.fields.winners import DRAWS, stated_outcomes
+from stream.files.cells.words import DRAWN, FINAL, IN_PLAY, RETIRED, WAITING, plain
+from stream.files.fields.columns import Fields
+from stream.files.fields.names import Players, against_nobody
+from stream.files.fields.scores import scores_of
+from stream.files.fields.statuses import mention_notes, refuse_unknown, statuses_of
+from stream.files.fields.winners import WORDS, outcomes_in, stated_outcomes
 from stream.files.formats.grid import Cells, in_blocks
-from stream.files.layouts.column_names import CHESS
-from stream.files.layouts.header import plain, unrecognised
-
-_NO_SCORES = "home_score=NAME --column away_score=NAME (or score=NAME, or outcome=NAME)"
-_TURNED_TO_DATE = "A spreadsheet turns 3-1 into a date unless the column is formatted as text."
-_NOT_YET = {"scheduled", "timed", "notstarted", "upcoming", "ns", "live", "inplay", "inprogress"}
+from stream.files.layouts.column_names import CHESS, SCORES
+from stream.files.layouts.guess import unrecognised
+from stream.files.layouts.results import OUTCOMES
 
 
 class Endings(NamedTuple):
@@ -40,65 +42,82 @@ class Endings(NamedTuple):
     called_off: Array
 
 
-def endings_of(fields: Fields, teams: dict[str, int], home: Array, away: Array) -> Endings:
-    """`teams` has the numbers that `home` and `away` use."""
-    layout = fields.layout
-    if layout.sides == CHESS and "home_score" in fields and _holds_points(fields["home_score"]):
-        fields.alias("outcome", "home_score", fields.columns.pop("home_score"))
-        fields.columns.pop("away_score", None)
-    scores, shootout = _scores(fields)
-    stated = np.full(fields.count, MISSING, "i1")
-    if layout.winner_first:
-        stated = _winner_or_draw(fields, *scores)
-    elif "outcome" in fields and not _holds_scores(fields, "outcome"):
-        stated = stated_outcomes(
-            fields, "outcome", teams, home, away, beside_scores=_has_scores(fields)
-        )
-        if "winner" in plain(fields.title("outcome")):
-            if layout.sides.neutral and "home_score" not in fields:
-                scores = _by_side(*scores, stated)
-            # The winner of a level match won its shoot-out.
-            level = (scores[0] == scores[1]) & (scores[0] >= 0) & np.isin(stated, (HOME, AWAY))
-            shootout, stated = np.where(level, stated, shootout), np.where(level, DRAW, stated)
-    elif "home_win" in fields and not _has_scores(fields):
-        stated = _from_flags(fields)
-    elif not _has_scores(fields) and "outcome" not in fields:
-        _require_fixtures(fields)
+def endings_of(fields: Fields, players: Players) -> Endings:
+    cell = _settle_columns(fields)
+    has_scores = bool(cell) or "home_score" in fields
+    stated = _stated(fields, players, beside_scores=has_scores, cell=cell)
+    home, away, shootout, *_ = scores_of(fields, stated, cell)
+    if shootout is None:
+        shootout = np.full(fields.count, MISSING, "i1")
+    if fields.layout.winner_first:
+        stated = np.where((home == away) & (home >= 0), DRAW, stated)
+    elif (
+        has_scores
+        and "outcome" in fields
+        and plain(fields.title("outcome")) not in ("outcome", "ftr")
+    ):
+        # The winner of a level match won its shoot-out.
+        level = (home == away) & (home >= 0) & np.isin(stated, (HOME, AWAY))
+        shootout, stated = np.where(level, stated, shootout), np.where(level, DRAW, stated)
     if "shootout" in fields:
-        named = stated_outcomes(fields, "shootout", teams, home, away)
+        named = outcomes_in(fields, "shootout", players, beside_scores=False)
+        wanted = "one of the row's two teams, a side or the score of the shoot-out."
+        fields.refuse_cells(
+            (named == UNREADABLE) & fields["shootout"].parsed(flag_in, "?"), "shootout", wanted
+        )
         shootout = np.where(np.isin(named, (HOME, AWAY)), named, shootout)
 
-    called_off = np.zeros(fields.count, bool)
-    cleared = []
-    for column in (*scores, stated):
+    called_off, cleared = against_nobody(fields), []
+    if "score" in fields and not cell:
+        called_off |= fields["score"].parsed(absence_in, "i1") == CALLED_OFF
+    for column in (home, away, stated):
         if column.min(initial=0) < MISSING:
             called_off |= column == CALLED_OFF
             column = np.maximum(column, MISSING)
         cleared.append(column)
-    if "status" in fields:
-        called_off |= fields["status"].parsed(absence_in, "i1") == CALLED_OFF
-        waiting = fields["status"].parsed(lambda text: plain(text) in _NOT_YET, "?")
-        cleared = [np.where(waiting, MISSING, column) for column in cleared]
-    home_score, away_score, stated = cleared
+    home, away, stated = cleared
+    if (statuses := statuses_of(fields)) is not None:
+        called_off |= (statuses == CALLED_OFF) | ((statuses == RETIRED) & (stated == MISSING))
+        home, away, stated = _by_status(fields, statuses, home, away, stated)
     outcome = np.empty(fields.count, "i1")
 
     def decide(rows: slice) -> None:
-        by_score = outcomes_of(home_score[rows], away_score[rows])
-        outcome[rows] = np.where(home_score[rows] == MISSING, stated[rows], by_score)
+        by_score = outcomes_of(home[rows], away[rows])
+        outcome[rows] = np.where(home[rows] == MISSING, stated[rows], by_score)
 
     in_blocks(decide, fields.count)
-    for mask, reason in outcome_faults(home_score, away_score, stated, outcome, played=False):
-        fields.refuse(mask, reason)
+    ignored = option("columns", dict.fromkeys(["score"] if cell else SCORES, ""))
+    for mask, reason in outcome_faults(home, away, stated, outcome, played=False):
+        fields.refuse(mask, reason, f"If those are not the scores, pass {ignored}.")
     outcome[outcome == MISSING] = UNPLAYED
-    return Endings(home_score, away_score, outcome, shootout, called_off)
+    if "note" in fields:
+        mention_notes(fields, (outcome != UNPLAYED) & ~called_off & (shootout == MISSING))
+    if not has_scores and "outcome" in fields:
+        _mention_blank_winners(fields, outcome, called_off)
+    return Endings(home, away, outcome, shootout, called_off)
 
 
-def _by_side(first: Array, second: Array, stated: Array) -> tuple[Array, Array]:
-    """A ladder may write each score with the winner's first. One such row may be a slip."""
-    turned = (stated == AWAY) & (first > second)
-    if (first < second).any() or turned.sum() < 2:
-        return first, second
-    return np.where(turned, second, first), np.where(turned, first, second)
+def _settle_columns(fields: Fields) -> str | None:
+    """Moves outcomes written as scores to `outcome`. Returns the field with both scores."""
+    layout = fields.layout
+    if layout.sides in CHESS and "home_score" in fields and _holds_points(fields["home_score"]):
+        fields.alias("outcome", "home_score")
+        fields.drop(*SCORES)
+    if ("home_score" in fields) != ("away_score" in fields):
+        raise unrecognised(fields.grid, "both scores", _naming_scores())
+    for field in ("reversed_score", "score", "outcome"):
+        if field in fields and _holds_scores(fields, field):
+            return field
+    has_outcome = layout.winner_first or {"outcome", "home_score", "home_win"} & {*fields.columns}
+    if "score" in fields and not has_outcome:
+        fields.alias("outcome", "score")  # Points, as in chess, or each game's score.
+        fields.drop("score")
+    return None
+
+
+def _naming_scores() -> str:
+    both = option("columns", dict.fromkeys(SCORES, "NAME"))
+    return f"{both} (or score, or outcome)"
 
 
 def _holds_points(cells: Cells) -> bool:
@@ -106,73 +125,86 @@ def _holds_points(cells: Cells) -> bool:
     return all(count_in(text, 1) != UNREADABLE or DRAWS.fullmatch(text) for text in cells.used())
 
 
-def _has_scores(fields: Fields) -> bool:
-    return "home_score" in fields or ("score" in fields and _holds_scores(fields, "score"))
-
-
 def _holds_scores(fields: Fields, field: str) -> bool:
-    """In chess, 1-0 is an outcome. A winner's "6-4 7-5" is no one score."""
-    if field == "score" and field in fields.layout.mapped and fields.layout.sides != CHESS:
-        return True
-    if fields.layout.sides == CHESS or (field == "outcome" and _has_scores(fields)):
+    """In chess, 1-0 is an outcome. "6-4 7-5" is no one score."""
+    layout = fields.layout
+    if layout.sides in CHESS or (field == "outcome" and "home_score" in fields):
         return False
     texts = [text for text in fields[field].used() if absence_in(text) == UNREADABLE]
+    are_scores = [score_in(text, MAX_SCORE).home >= 0 for text in texts]
+    others = [text for text, is_score in zip(texts, are_scores, strict=True) if not is_score]
+    if any(winner_of_games(text) >= 0 for text in others):
+        return False
+    if field != "outcome" and field in layout.mapped:
+        return True
     if any(DRAWS.fullmatch(text) and len(text) > 2 and text[0] in "01½." for text in texts):
         return False
-    are_scores = [score_in(text, MAX_SCORE).home >= 0 for text in texts]
-    if fields.layout.winner_first or (field == "score" and "outcome" in fields):
-        return all(are_scores)
+    if layout.winner_first or (field == "score" and "outcome" in fields):
+        return not others
     return any(are_scores)
 
 
-def _scores(fields: Fields) -> tuple[tuple[Array, Array], Array]:
-    shootout = np.full(fields.count, MISSING, "i1")
-    if "home_score" in fields or "away_score" in fields:
-        if "home_score" not in fields or "away_score" not in fields:
-            raise unrecognised(fields.grid.name, fields.grid.header, "both scores", _NO_SCORES)
-        return (_counts(fields, "home_score"), _counts(fields, "away_score")), shootout
-    for field in ("score", "outcome"):
-        if field in fields and _holds_scores(fields, field):
-            home, away, shootout = fields[field].parsed(lambda t: score_in(t, MAX_SCORE), "i4").T
-            if (unreadable := home == UNREADABLE).any():
-                dates = unreadable & fields[field].parsed(looks_like_a_date, "?")
-                fields.refuse_cells(dates, field, f"a score such as 2-1. {_TURNED_TO_DATE}")
-                fields.refuse_cells(unreadable, field, "a score such as 2-1.")
-            if fields.layout.winner_first:
-                home, away = np.maximum(home, away), np.minimum(home, away)
-                shootout = np.where(shootout == MISSING, MISSING, HOME)
-            return (home, away), shootout
-    if "score" in fields and "outcome" not in fields and not fields.layout.winner_first:
-        fields.alias("outcome", "score", fields.columns["score"])  # Points, as in chess.
-    return (np.full(fields.count, MISSING, "i4"), np.full(fields.count, MISSING, "i4")), shootout
+def _stated(fields: Fields, players: Players, *, beside_scores: bool, cell: str | None) -> Array:
+    """The outcome as some column other than the scores gives it."""
+    if fields.layout.winner_first:
+        stated = np.full(fields.count, HOME, "i1")
+        for field in filter(fields.__contains__, ("draw", *OUTCOMES)):
+            cells = fields[field]
+            is_draw = [bool(DRAWS.fullmatch(text.lower())) for text in cells.texts]
+            flags = [field == "draw" and flag_in(text) == 1 for text in cells.texts]
+            stated[cells.spread(is_draw, "?") | cells.spread(flags, "?")] = DRAW
+            stated[cells.parsed(absence_in, "i1") == CALLED_OFF] = CALLED_OFF
+        return stated
+    if "outcome" in fields and cell != "outcome":
+        stated = stated_outcomes(fields, players, beside_scores=beside_scores)
+        if "draw" in fields:
+            stated[(stated == MISSING) & (fields["draw"].parsed(flag_in, "i1") == 1)] = DRAW
+        return stated
+    if "home_win" in fields and not beside_scores:
+        return _from_flags(fields)
+    fields.drop("home_win", "away_win", "draw")
+    if not beside_scores:
+        _require_fixtures(fields)
+    return np.full(fields.count, MISSING, "i1")
 
 
-def _counts(fields: Fields, field: str) -> Array:
-    column = fields.columns[field]
-    if column.dtype.is_integer() and column.is_between(0, MAX_SCORE).all(ignore_nulls=False):
-        return column.cast(pl.Int32).to_numpy()
-    cells = fields[field]
-    values = [count_in(text, MAX_SCORE) for text in cells.texts]
-    counts = cells.spread(values, "i4")
-    if UNREADABLE in values:
-        wanted = f"a whole number from 0 to {MAX_SCORE:,}."
-        both = cells.parsed(lambda text: bool(re.fullmatch(r"\d+\s*[-–:]\s*\d+", text)), "?")
-        advice = f"If that column holds both scores, pass --column score={fields.title(field)}."
-        fields.refuse_cells(both, field, f"{wanted} {advice}")
-        fields.refuse_cells(counts == UNREADABLE, field, wanted)
-    return counts
+def _by_status(
+    fields: Fields, statuses: Array, home: Array, away: Array, stated: Array
+) -> tuple[Array, Array, Array]:
+    has_result = (home != MISSING) | (stated != MISSING)
+    refuse_unknown(fields, has_result & (statuses == UNREADABLE))
+    unfinished = np.isin(statuses, (WAITING, IN_PLAY))
+    has_begun = (statuses == IN_PLAY) | (home > 0) | (away > 0) | (stated != MISSING)
+    fields.warn_of(unfinished & has_begun, "did not rate {} still in play or not yet final")
+    # Sites give a chess game that was drawn no winner.
+    is_chess = (
+        fields.layout.sides in CHESS
+        and "outcome" in fields
+        and "winner" in plain(fields.title("outcome"))
+    )
+    drawn = ~has_result & ((statuses == DRAWN) | ((statuses == FINAL) & is_chess))
+    if "status" in fields:
+        lost = ~has_result & ~drawn & (statuses == FINAL)
+        fields.warn_of(lost, f'found no result in {{}} that "{fields.title("status")}" calls final')
+    if fields.layout.winner_first:
+        drawn |= statuses == DRAWN
+    scoreless = unfinished | (statuses == RETIRED)
+    stated = np.where(unfinished, MISSING, np.where(drawn, DRAW, stated))
+    return np.where(scoreless, MISSING, home), np.where(scoreless, MISSING, away), stated
 
 
-def _winner_or_draw(fields: Fields, winner_score: Array, loser_score: Array) -> Array:
-    drawn = (winner_score == loser_score) & (winner_score >= 0)
-    if "draw" in fields:
-        flags = fields["draw"].parsed(
-            lambda t: 1 if DRAWS.fullmatch(t.lower()) else flag_in(t), "i1"
+def _mention_blank_winners(fields: Fields, outcome: Array, called_off: Array) -> None:
+    """Among results, and in a file with no draws, they may be its draws."""
+    blank, played = (outcome == UNPLAYED) & ~called_off, np.flatnonzero(outcome != UNPLAYED)
+    if len(played) and not (outcome == DRAW).any() and "status" not in fields:
+        blank[: played[0]] = blank[played[-1] :] = False
+        blank &= fields["outcome"].parsed(is_blank, "?") & fields["home"].parsed(bool, "?")
+        advice = (
+            f'If that means a draw, put "" = "draw" under [values.outcome] in a {option("layout")}.'
         )
-        drawn |= flags == 1
-    if "outcome" in fields:
-        drawn |= fields["outcome"].parsed(lambda text: bool(DRAWS.fullmatch(text.lower())), "?")
-    return np.where(drawn, DRAW, HOME).astype("i1")
+        fields.warn_of(
+            blank, f'took {{}} with no "{fields.title("outcome")}" as unplayed\n{advice}'
+        )
 
 
 def _from_flags(fields: Fields) -> Array:
@@ -180,31 +212,44 @@ def _from_flags(fields: Fields) -> Array:
     stated = np.full(fields.count, MISSING, "i1")
     rest = AWAY if "away_win" not in fields else DRAW if "draw" not in fields else MISSING
     stated[~fields["home_win"].parsed(is_blank, "?")] = rest
+    count = np.zeros(fields.count, "i1")
     for field, outcome in (("home_win", HOME), ("away_win", AWAY), ("draw", DRAW)):
         if field in fields:
             flags = fields[field].parsed(flag_in, "i1")
             fields.refuse_cells(flags == UNREADABLE, field, "true or false.")
             stated[flags == 1] = outcome
+            count += flags == 1
+    fields.refuse(count > 1, "It is marked with more than one outcome.")
     return stated
 
 
 def _require_fixtures(fields: Fields) -> None:
     """A file with no results is a list of fixtures, unless a column was missed."""
+    if not fields.layout.spec.guess or {"score", "outcome", *SCORES} & fields.layout.mapped:
+        return
     samples = [
         cells
         for name, cells in fields.unused.items()
-        if not re.search("round|week|day", name.lower())
+        if not re.search(r"round|week|day|spieltag|jornada|id$|number", name.lower())
     ]
     counts = sum(all(count_in(c, 999) != UNREADABLE for c in cells) for cells in samples)
     no_clocks = ([c for c in cells if not re.fullmatch(r"\d\d?:\d\d", c)] for cells in samples)
+    names = {*fields["home"].texts, *fields["away"].texts}
+
+    def is_an_outcome(cell: str) -> bool:
+        is_word = plain(cell) in WORDS[HOME] | WORDS[AWAY] or DRAWS.fullmatch(cell.lower())
+        return bool(cell in names or is_word or cell in ("0", "1", "2"))
+
     endings = any(
-        any(score_in(cell, 999).home >= 0 for cell in cells)
-        or set(cells) <= {*fields["home"].texts, *fields["away"].texts, "H", "D", "A", "draw"}
+        any(score_in(cell, 999).home >= 0 or winner_of_games(cell) >= 0 for cell in cells)
+        or all(map(is_an_outcome, cells))
+        or any(re.search(r"\b(won|beat|wins?|def\.)\b", cell) for cell in cells)
         for cells in no_clocks
         if cells
     )
-    if counts > 1 or endings or (samples and "played_at" not in fields):
-        what = "the scores or the winner"
-        example = f"{_NO_SCORES}. For a list of fixtures, pass --column score="
-        if not {"score", "outcome"} & fields.layout.mapped:
-            raise unrecognised(fields.grid.name, fields.grid.header, what, example)
+    named = any(re.search("score|result|winn|goal", name.lower()) for name in fields.unused)
+    if counts > 1 or endings or named or (samples and "played_at" not in fields):
+        example = (
+            f"{_naming_scores()}; for a list of fixtures, pass {option('columns', {'score': ''})}"
+        )
+        raise unrecognised(fields.grid, "the scores or the winner", example)

@@ -6,12 +6,16 @@ import numpy as np
 import polars as pl
 
 from stream.accel.compiled import Array
-from stream.columns.matches import AWAY, HOME, UNPLAYED
-from stream.files.cells.dates import BAD_TIME, NO_TIME
-from stream.files.checks import MOST_LISTED, Fields, report_bad_rows
+from stream.columns.matches import UNPLAYED
+from stream.errors import option
+from stream.files.cells.clocks import BAD_TIME, NO_TIME
+from stream.files.checks import MOST_LISTED, report_bad_rows
+from stream.files.fields.columns import Fields
+from stream.files.fields.mirrors import doubled_rows
 from stream.files.formats.grid import as_text
-from stream.files.layouts.column_names import ONE_SIDED
-from stream.files.options import ReadOptions
+
+_RESULT = ("played_at", "home", "away", "home_score", "away_score", "outcome")
+_MANY, _LARGE_SHARE = 5, 0.05
 
 
 class Sifted(NamedTuple):
@@ -21,42 +25,77 @@ class Sifted(NamedTuple):
     invalid: int = 0
 
 
-def sift(
-    fields: Fields, values: dict[str, Array], called_off: Array, reading: ReadOptions
-) -> Sifted:
+def sift(fields: Fields, values: dict[str, Array], called_off: Array, mirrors: Array) -> Sifted:
     """Reports bad rows, and warns of each other kind that is skipped."""
-    name, times = fields.grid.name, values.get("played_at")
-    copies = _copies(fields, values)
-    has_header = all(fields.title(side) in fields[side].texts for side in ("home", "away"))
+    times, sides = values.get("played_at"), [f for f in ("home", "away") if f in fields]
+    copies = doubled_rows(fields, values, mirrors | _copies(fields, values))
+    has_header = sides and all(fields.title(side) in fields[side].texts for side in sides)
     if not (fields.faults or has_header or called_off.any() or copies.any()):
         return Sifted(None)
 
     played = values["outcome"] != UNPLAYED
-    ignored, notes = _padding(fields, played, times)
-    if times is not None:
+    ignored, notes, undated = np.zeros((3, fields.count), bool)
+    if sides:
+        ignored, notes = _padding(fields, played, times)
+    if times is not None and (times == NO_TIME).any():
         called_off = called_off | ((times == NO_TIME) & ~played)
+        undated = _matching(fields.columns["played_at"], r"^\?{4}")
     bad = np.zeros(fields.count, bool)
-    for mask, _ in fields.faults:
-        bad |= mask
-    bad &= ~(ignored | notes | called_off)
-    bad[list(fields.grid.broken)] = True
-    first = np.flatnonzero(bad)[:MOST_LISTED].tolist()
-    reasons = (next(reason(row) for mask, reason in fields.faults if mask[row]) for row in first)
-    listed = [f"{name} {p}: {r}" for p, r in zip(fields.grid.places(first), reasons, strict=True)]
-    report_bad_rows(listed, int(bad.sum()), reading)
+    for fault in fields.faults:
+        bad |= fault.mask
+    bad &= ~(ignored | notes | called_off | undated)
+    if fields.rows is None:
+        bad[list(fields.grid.broken)] = True
+    _report(fields, bad, fields.count - int((ignored | notes).sum()))
 
     left_out = ignored | bad
     for mask, what in (
         (notes, "with no teams"),
         (called_off, "unfinished, called off or not yet scheduled"),
-        (copies, "listed twice"),
+        (undated, 'whose date is "????.??.??"'),
+        (copies & ~mirrors, "listed twice"),
     ):
-        if len(rows := np.flatnonzero(mask & ~left_out)):
-            many = f"{len(rows):,} rows {what}, the first" if rows[1:].size else f"1 row {what},"
-            reading.warn(f"{name}: skipped {many} at {fields.grid.places([int(rows[0])])[0]}.")
-            left_out |= mask
+        fields.warn_of(mask & ~left_out, f"skipped {{}} {what}")
+        left_out |= mask
     skipped = int((left_out & (bad | ~ignored)).sum())
-    return Sifted(np.flatnonzero(~left_out), skipped, int(bad.sum()))
+    return Sifted(np.flatnonzero(~(left_out | mirrors)), skipped, int(bad.sum()))
+
+
+def _report(fields: Fields, bad: Array, rows: int) -> None:
+    first = np.flatnonzero(bad)[:MOST_LISTED].tolist()
+    faults = [next(fault for fault in fields.faults if fault.mask[row]) for row in first]
+    blamed = [
+        fault.rows.get(at, fields.row_of(at)) for at, fault in zip(first, faults, strict=True)
+    ]
+    listed = [
+        f"{fields.grid.name} {place}: {fault.reason(at)}"
+        for place, fault, at in zip(fields.grid.places(blamed), faults, first, strict=True)
+    ]
+    suspicion = None
+    if first:
+        commonest = max(fields.faults, key=lambda fault: np.count_nonzero(fault.mask & bad))
+        count = int(np.count_nonzero(commonest.mask & bad))
+        if count >= max(_MANY, _LARGE_SHARE * rows) or (count > 1 and 2 * count > rows):
+            read = ", ".join(
+                f'{field} from "{title}"' for field, title in columns_read(fields).items()
+            )
+            suspicion = (
+                f"{count:,} of {rows:,} fail in one way, so the file is probably being misread. "
+                f"It was read with {read}. "
+            ) + (commonest.advice or f"Name the right columns with {option('columns')}.")
+    report_bad_rows(listed, int(bad.sum()), fields.reading, suspicion)
+
+
+def columns_read(fields: Fields) -> dict[str, str]:
+    """Each field's column, in the file's order, under the name that a user would map."""
+    layout = fields.layout
+    names = {"home": "winner", "away": "loser"} if layout.winner_first else {}
+    names = {"home": "team", "away": "opponent"} if layout.one_sided else names
+    names |= {f"{side}_score": f"{name}_score" for side, name in names.items()}
+    if layout.players[0][1:] or layout.players[2:]:
+        names |= {"home": "side1_player1", "away": "side2_player1"}
+    in_order = sorted(layout.columns, key=layout.columns.__getitem__)
+    return {names.get(field, field): fields.title(field) for field in in_order}
 
 
 def _padding(fields: Fields, played: Array, times: Array | None) -> tuple[Array, Array]:
@@ -83,24 +122,36 @@ def _matching(column: pl.Series, pattern: str) -> Array:
 
 
 def _copies(fields: Fields, values: dict[str, Array]) -> Array:
-    """Rows that are certain to repeat another, though they have no id of their own to show it."""
+    """Rows that repeat another and its row number, which is not used as an id."""
     none = np.zeros(fields.count, bool)
     has_counter = "id" in fields and not {"match_id"} & {*fields.columns, *fields.layout.mapped}
-    if "played_at" not in values or not (has_counter or fields.layout.sides in ONE_SIDED):
+    if "played_at" not in values or not has_counter:
         return none
-    names = ("played_at", "home", "away", "home_score", "away_score", "outcome")
-    frame = pl.DataFrame({name: values[name] for name in names})
-    if has_counter:
-        ids = as_text(fields.columns["id"]).replace("", None)
-        repeats = ~ids.is_first_distinct() & ids.is_not_null()
-        is_new = pl.struct(*names, id=ids).is_first_distinct()
-        if repeats.any() and not frame.select(is_new).to_series().filter(repeats).any():
-            return repeats.to_numpy()
-    if fields.layout.sides in ONE_SIDED:
-        outcome = pl.col("outcome")
-        turned = pl.when(outcome == UNPLAYED).then(outcome).otherwise(HOME + AWAY - outcome)
-        mirror = frame.select("played_at", home="away", away="home", outcome=turned)
-        if mirror.sort(pl.all()).equals(frame.select(mirror.columns).sort(pl.all())):
-            second: Array = values["home"] > values["away"]
-            return second
+    frame = pl.DataFrame({name: values[name] for name in _RESULT})
+    ids = as_text(fields.columns["id"]).replace("", None)
+    repeats = ~ids.is_first_distinct() & ids.is_not_null()
+    is_new = pl.struct(*_RESULT, id=ids).is_first_distinct()
+    if repeats.any() and not frame.select(is_new).to_series().filter(repeats).any():
+        return repeats.to_numpy()
     return none
+
+
+def warn_of_repeats(fields: Fields, values: dict[str, Array], kept: Array | None) -> None:
+    """Two games on one day may end alike, but seldom two at the same minute."""
+    times, timed = values.get("played_at"), values.get("timed", np.array(False))
+    if times is None or not timed.any() or fields.layout.is_arena or (times[1:] > times[:-1]).all():
+        return
+    frame = pl.DataFrame({name: values[name] for name in _RESULT}).with_columns(timed=timed)
+    rows = np.arange(fields.count) if kept is None else kept
+    hashes = frame.hash_rows().to_numpy()[rows]
+    ordered = np.sort(hashes)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    repeats = np.isin(hashes, repeated) & np.broadcast_to(timed, fields.count)[rows]
+    if repeats.any():
+        first, second = rows[hashes == hashes[np.argmax(repeats)]][:2].tolist()
+        others = int(repeats.sum()) - len(np.unique(hashes[repeats])) - 1
+        fields.reading.warn(
+            f"{fields.grid.name} {fields.place(second)} repeats {fields.place(first)}, time of day "
+            f"included{f', and {others:,} more rows repeat others' if others else ''}. Each counts "
+            "as a match. If it is a slip, delete it."
+        )

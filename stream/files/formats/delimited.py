@@ -1,147 +1,178 @@
-"""CSV and its kin: any of the usual separators, under any title."""
+"""CSV and its kin: any of the usual separators, under any title. polars reads every cell."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from stream.accel.compiled import Array
 from stream.errors import RatingsError
-from stream.files.formats.grid import SAMPLE_ROWS, Grid, new_categories
+from stream.files.formats.grid import SAMPLE_ROWS, Grid, first_texts, new_categories
 from stream.files.formats.opening import Document
 from stream.files.layouts.header import HEADER_ROWS, header_among
 from stream.files.options import ReadOptions
 
 _SEPARATORS = ",;\t|"
-_HEAD_BYTES = 1 << 18
+_HEAD_BYTES = 1 << 19
 _CHUNK_BYTES = 1 << 24
-_ROWS_WORTH_ENCODING = 2_000
-_QUOTE = ord('"')
+_ROWS_WORTH_ENCODING = 20_000
+_QUOTE, _NEWLINE = b'"\n'
 _LONE_RETURN = re.compile(rb"\r+\n|\r")
-
-csv.field_size_limit(2**31 - 1)  # A column that is not read may hold a whole conversation.
+_QUOTED = re.compile(rb'(?<![^,;\t|\n ])"(?:[^"]|"")*+"(?![^,;\t|\r\n ])')
+_AS_SPACES = bytes.maketrans(b',;\t|\n"', b"      ")
 
 
 def delimited_grid(document: Document, reading: ReadOptions) -> Grid:
     name, data = document
+    rows = data.count(b"\n")
     if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
+        reading.check_size(name, rows=data.count(b"\r") // 2)
         data = _LONE_RETURN.sub(b"\n", data)
-    head = data[:_HEAD_BYTES].decode(errors="ignore")
-    choices = []
-    for separator in _SEPARATORS:
-        top = list(islice(_rows(io.StringIO(head), separator), HEADER_ROWS + SAMPLE_ROWS))
-        at, recognised = header_among([row for row, _ in top[:HEADER_ROWS]], reading)
-        choices.append(((recognised, len(top[at][0])), separator, top[at:]))
-    _, separator, top = max(choices, key=lambda choice: choice[0])
-    header, header_lines = top[0]
-    while header and not header[-1].strip():
-        header.pop()
-    start = 0
-    for _ in range(header_lines):
-        start = data.find(b"\n", start) + 1 or len(data)
-    body = _Body(name, data, start, separator, header_lines, reading)
-    return Grid(
-        name,
-        header,
-        body.read,
-        sample=lambda at: [row[at] for row, _ in top[1:] if at < len(row)],
-        places=body.places,
-        delimited=True,
-    )
+        rows = data.count(b"\n")
+    reading.check_size(name, rows=rows - 1)
+    # With the insides of quotes blanked, a line is a row and each separator ends a cell.
+    head = _QUOTED.sub(lambda cell: cell[0].translate(_AS_SPACES), data[:_HEAD_BYTES])
+    lines = head.split(b"\n", HEADER_ROWS + SAMPLE_ROWS)[: HEADER_ROWS + SAMPLE_ROWS]
+    headers = {
+        mark: header_among([line.decode(errors="ignore").split(mark) for line in lines], reading)
+        for mark in [mark for mark in _SEPARATORS if mark.encode() in head] or ","
+    }
+    separator = max(headers, key=lambda mark: (headers[mark].recognised, len(headers[mark].names)))
+    header = headers[separator]
+    reading.check_size(name, columns=len(header.names))
+    start = sum(len(line) + 1 for line in lines[: header.row])
+    table = _Table(name, data, start, separator, reading)
+    if b' "' in data or b'" ' in data:
+        mark = re.escape(separator.encode())
+        padding = rb'(?<=%s) +(?="[^"])|(?<=[^"]") +(?=%s|\r?\n)' % (mark, mark)
+        table = _Table(
+            name, data[:start] + re.sub(padding, b"", data[start:]), start, separator, reading
+        )
+    return table.grid(len(header.names), headless=header.missing, rows=rows)
 
 
-def _rows(lines: io.TextIOBase, separator: str) -> Iterator[tuple[list[str], int]]:
-    """Each row, and the number of its last line."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return ((row, reader.line_num) for row in reader)
+@dataclass(frozen=True)
+class _Table:
+    """The rows from the header down."""
 
+    name: str
+    data: bytes
+    start: int
+    separator: str
+    reading: ReadOptions
 
-class _Body:
-    """The rows below the header."""
+    def grid(self, width: int, *, headless: bool, rows: int) -> Grid:
+        self._check_quotes()
+        body = self.start if headless else self._end_of_row(self.start)
+        if headless:
+            header = [str(at + 1) for at in range(width)]
+        else:
+            header = list(self._parsed(self.start, body, range(width)).fill_null("").row(0))
+        while header and not header[-1].strip():
+            header.pop()
+        end = body
+        for _ in range(SAMPLE_ROWS):
+            end = self._end_of_row(end) if end < body + _CHUNK_BYTES else end
+        top = self._parsed(body, end, range(width + 1))
+        return Grid(
+            self.name,
+            header,
+            read=lambda columns: self._read(body, columns),
+            sample=lambda at: first_texts(top[:, at]),
+            places=lambda chosen: self._places(body, chosen),
+            rows=rows,
+            delimited=True,
+            headless=headless,
+        )
 
-    def __init__(
-        self, name: str, data: bytes, start: int, separator: str, lines: int, reading: ReadOptions
-    ) -> None:
-        self._name, self._data, self._start = name, data, start
-        self._separator, self._lines_above, self._reading = separator, lines, reading
+    @cached_property
+    def _quotes(self) -> Array:
+        if self.data.find(b'"', self.start) < 0:
+            return np.zeros(0, "i8")
+        self.reading.check_size(self.name, cells=self.data.count(b'"') // 8)
+        return self._offsets(_QUOTE, self.start)
 
-    def read(self, columns: Sequence[int]) -> list[pl.Series]:
-        if self._start < len(self._data) and self._quotes_are_regular():
-            with suppress(pl.exceptions.ComputeError):
-                return self._read_in_chunks(columns)
-        return self._read_by_row(columns)
+    def _offsets(self, byte: int, start: int) -> Array:
+        return start + np.flatnonzero(np.frombuffer(self.data, "u1")[start:] == byte)
 
-    def places(self, rows: Sequence[int]) -> list[str]:
-        lines: Sequence[int] = range(max(rows, default=0) + 1)
-        if self._data.find(b'"', self._start) >= 0:
-            lines = [0, *(last for _, last in islice(self._each_row(), len(lines)))]
-        return [f"line {self._lines_above + lines[row] + 1}" for row in rows]
+    def _check_quotes(self) -> None:
+        """A stray one would join rows: only a quoted cell may hold a line break."""
+        if not len(quotes := self._quotes):
+            return
+        breaks = np.append(self._offsets(_NEWLINE, self.start), len(self.data))
+        before = np.unique(np.searchsorted(quotes, breaks))
+        for opening in before[before % 2 == 1].tolist():
+            at = int(quotes[opening - 1])
+            edges = f'{self.separator}"\r\n'.encode()
+            after = quotes[opening] + 1 if opening < len(quotes) else 0
+            closes = after and self.data[after : after + 1] in edges
+            if not closes or (at > self.start and self.data[at - 1] not in edges):
+                raise self._refusal(at, "a quotation mark is never closed")
 
-    def _each_row(self) -> Iterator[tuple[list[str], int]]:
-        buffer = io.BytesIO(self._data)
-        buffer.seek(self._start)
-        return _rows(io.TextIOWrapper(buffer, "utf-8", newline="\n"), self._separator)
+    def _refusal(self, offset: int, problem: str) -> RatingsError:
+        line = self.data.count(b"\n", 0, offset) + 1
+        return RatingsError(
+            f"{self.name} line {line}: {problem}. Put quotes round the whole cell, and double "
+            "any inside it."
+        )
 
-    def _quotes_are_regular(self) -> bool:
-        """polars misreads a quote that neither starts nor ends its cell."""
-        if self._data.find(b'"', self._start) < 0:
-            return True
-        data = np.frombuffer(self._data, "u1", offset=self._start - 1)
-        quotes = np.flatnonzero(data == _QUOTE)
-        beside = np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])
-        edges = list(f'{self._separator}"\r\n'.encode())
-        return len(quotes) % 2 == 0 and bool(np.isin(data.take(beside, mode="clip"), edges).all())
+    def _end_of_row(self, offset: int) -> int:
+        """Just past the row that holds the offset."""
+        while (offset := self.data.find(b"\n", offset) + 1) and self._is_quoted(offset):
+            offset = int(self._quotes[np.searchsorted(self._quotes, offset)])
+        return offset or len(self.data)
 
-    def _read_in_chunks(self, columns: Sequence[int]) -> list[pl.Series]:
+    def _is_quoted(self, offset: int) -> bool:
+        return bool(len(self._quotes) and np.searchsorted(self._quotes, offset) % 2)
+
+    def _parsed(
+        self, start: int, end: int, columns: Sequence[int], categories: object = None
+    ) -> pl.DataFrame:
+        try:
+            return (
+                pl.scan_csv(
+                    self.data[start:end],
+                    has_header=False,
+                    separator=self.separator,
+                    schema={str(at): pl.String for at in range(max(columns) + 1)},
+                    truncate_ragged_lines=True,
+                    missing_columns="insert",
+                    extra_columns="ignore",
+                    raise_if_empty=False,
+                )
+                .select(map(str, columns))
+                .cast(categories or {})  # type: ignore[arg-type]
+                .collect()
+            )
+        except pl.exceptions.ComputeError:
+            mark = re.escape(self.separator.encode())
+            cell = rb'(?:"(?:[^"]|"")*+"|[^"\n%s]*+)' % mark
+            good = re.compile(rb"(?:%s(?:%s|\r?\n))*+" % (cell, mark)).match(self.data, start)
+            raise self._refusal(
+                good.end() if good else start, "a quotation mark is out of place"
+            ) from None
+
+    def _read(self, start: int, columns: Sequence[int]) -> list[pl.Series]:
         """Keeps only codes for columns that repeat, so that memory stays near the file's size."""
-        data, start, parts = self._data, self._start, list[pl.DataFrame]()
-        names = [str(at) for at in columns]
-        kinds: dict[str, pl.Categorical] = {}
-        while start < len(data):
-            end = self._end_of_chunk(start)
-            part = pl.scan_csv(
-                data[start:end],
-                has_header=False,
-                separator=self._separator,
-                schema={str(at): pl.String for at in range(max(columns) + 1)},
-                truncate_ragged_lines=True,
-                missing_columns="insert",
-                extra_columns="ignore",
-                raise_if_empty=False,
-            ).select(names)
-            if not parts and end < len(data):
-                top = part.head(10 * _ROWS_WORTH_ENCODING).collect()
-                kinds = {c.name: new_categories() for c in top if c.n_unique() < 0.95 * len(c)}
-            parts.append(part.cast(kinds).collect())  # type: ignore[arg-type]
+        size, parts, kinds = len(self.data), list[pl.DataFrame](), {}
+        if size - start > _CHUNK_BYTES:
+            top = self._parsed(start, self._end_of_row(start + _CHUNK_BYTES // 16), columns)
+            top = top.head(_ROWS_WORTH_ENCODING)
+            kinds = {c.name: new_categories() for c in top if c.n_unique() < 0.95 * len(c)}
+        while start < size or not parts:
+            end = self._end_of_row(start + _CHUNK_BYTES)
+            parts.append(self._parsed(start, end, columns, kinds))
             start = end
-            self._reading.progress(f"Reading {self._name}", end, len(data))
+            self.reading.progress(f"Reading {self.name}", end, size)
         return pl.concat(parts, rechunk=True).get_columns()
 
-    def _end_of_chunk(self, start: int) -> int:
-        data, end, quotes = self._data, start, 0
-        while end < len(data) and (end == start or quotes % 2):
-            counted = end
-            end = data.find(b"\n", max(end, start + _CHUNK_BYTES)) + 1 or len(data)
-            if data.find(b'"', counted, end) >= 0:
-                quotes += data.count(b'"', counted, end)
-        return end
-
-    def _read_by_row(self, columns: Sequence[int]) -> list[pl.Series]:
-        cells: list[list[str]] = [[] for _ in columns]
-        line, last_row = 0, [""]
-        first_line = 0
-        for row, last_line in self._each_row():
-            for column, at in zip(cells, columns, strict=True):
-                column.append(row[at] if at < len(row) else "")
-            first_line, line, last_row = line + 1, last_line, row
-        # A quote that is never closed swallows the rest of the file.
-        if line > first_line and last_row[-1].count("\n") >= line - first_line:
-            closed = self._data.rstrip().endswith(b'"')
-            if not closed:
-                place = f"{self._name} line {self._lines_above + first_line}"
-                raise RatingsError(f"{place}: a quotation mark is never closed.")
-        return [pl.Series(column, dtype=pl.String) for column in cells]
+    def _places(self, body: int, rows: Sequence[int]) -> list[str]:
+        first = self.data.count(b"\n", 0, body) + 1
+        if not len(self._quotes) or not rows:
+            return [f"line {first + row}" for row in rows]
+        ends_row = np.searchsorted(self._quotes, self._offsets(_NEWLINE, body)) % 2 == 0
+        lines = np.append(0, np.flatnonzero(ends_row) + 1)
+        return [f"line {first + lines[row]}" for row in rows]

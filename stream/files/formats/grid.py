@@ -1,16 +1,17 @@
 """A table of cells, whatever format it came in."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from stream.accel.compiled import Array
+from stream.errors import RatingsError
 
-SAMPLE_ROWS = 50
+SAMPLE_ROWS = 200
 _DENSE_RANGE = 2_000
 _CODES_IN_CACHE = 32_768
 _ROWS_WORTH_THREADS = 200_000
@@ -26,8 +27,18 @@ class Grid:
     """A column's first few cells."""
     places: Callable[[Sequence[int]], list[str]]
     """Where some rows are, such as "line 14"."""
-    broken: Sequence[int] = ()
-    """Rows that are not even well formed."""
+    rows: int = 0
+    """At least as many as there are, known before any is built. 0 for a frame in memory."""
+    broken: Mapping[int, str] = field(default_factory=dict)
+    """Rows that are not even well formed, and why."""
+    nested: Callable[[int], list[Any]] | None = None
+    """A column's lists and objects, where `read` would give them as text."""
+    layout: str | None = None
+    """The built-in layout that the format itself implies."""
+    derived_from: Mapping[int, list[int]] = field(default_factory=dict)
+    """The columns that a layout added, and those that each was worked out from."""
+    headless: bool = False
+    """The file has no header, so the columns are called 1, 2, 3."""
     delimited: bool = False
     """If so, the column after the header's last holds any cell that overflowed its row."""
 
@@ -142,10 +153,15 @@ def as_text(column: pl.Series) -> pl.Series:
 def text_of(value: Any) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, np.ndarray):
+        return text_of(value.tolist())
+    if isinstance(value, list | tuple):
+        if all(isinstance(item, str) and not item.isdigit() for item in value):
+            return " / ".join(value)  # The players of a side.
+        if len(value) == 2 and not any(isinstance(item, dict | list) for item in value):
+            return "-".join(map(text_of, value)).strip("-")  # A score.
     if value is None or value != value:
         return ""
-    if isinstance(value, list | tuple) and len(value) == 2:
-        return "-".join(map(text_of, value)).strip("-")  # A score.
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
@@ -153,3 +169,16 @@ def text_of(value: Any) -> str:
 
 def numbered(word: str, first: int = 1) -> Callable[[Sequence[int]], list[str]]:
     return lambda rows: [f"{word} {row + first}" for row in rows]
+
+
+def text_column(values: list[Any], name: str) -> pl.Series:
+    if not set(map(type, values)) <= {str, type(None)}:
+        values = list(map(text_of, values))
+    try:
+        return pl.Series(values, dtype=pl.String)
+    except (UnicodeError, TypeError):
+        raise RatingsError(f"{name} holds half of a \\u surrogate pair.") from None
+
+
+def first_texts(column: pl.Series) -> list[str]:
+    return as_text(column.head(SAMPLE_ROWS)).fill_null("").to_list()

@@ -1,20 +1,22 @@
 """JSON and JSON Lines: input events, or rows in any of the usual shapes."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
-import msgspec
-import polars as pl
-
 from stream.errors import RatingsError
-from stream.files.formats.grid import SAMPLE_ROWS, Grid, numbered, text_of
+from stream.files.formats.grid import SAMPLE_ROWS, Grid, numbered, text_column, text_of
 from stream.files.formats.opening import Document
+from stream.files.layouts.header import is_header
+from stream.files.layouts.paths import values_at
+from stream.files.options import ReadOptions
 
-EVENT_TYPES = ("result", "fixture", "void", "alias", "settings")
-_DEEPEST = 3
-_UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
+EVENT_TYPES = ("result", "fixture", "live", "void", "alias", "settings", "sources")
+_DEEPEST = 5
+_HEAD_BYTES = 1 << 20
+_ROUNDS = ("matches", "games", "fixtures")
 
 Path = tuple[str, ...]
 
@@ -27,26 +29,37 @@ class Events(NamedTuple):
     places: Callable[[Sequence[int]], list[str]]
 
 
-def read_json(document: Document) -> Grid | Events:
+def read_json(document: Document, reading: ReadOptions) -> Grid | Events:
     name, data = document
+    if _is_lines(data):
+        return _read_lines(document, reading)
+    reading.check_size(name, cells=_most_values(data))
     try:
-        value = _decoded(data)
-    except _UNREADABLE as error:
-        return _read_lines(document, error)
-    if isinstance(value, list) and _are_events(value):
-        return Events(name, list(map(_encoded, value)), numbered("item"))
+        value = json.loads(data)  # Python writes NaN for an empty cell, and only Python reads it.
+        if isinstance(value, list) and _are_events(value):
+            reading.check_size(name, rows=len(value))
+            return Events(name, list(map(_encoded, value)), numbered("item"))
+    except (ValueError, RecursionError) as error:
+        raise RatingsError(f"{name} is not JSON or JSON Lines: {error}.") from None
     if _are_events([value]):
         return Events(name, [one_line(data.strip())], numbered("line"))
-    return _grid(name, _rows_in(value), numbered("item"))
+    if reading.layout and (path := reading.layout.rows):
+        rows = [row for found in values_at(value, path) for row in _listed(found)]
+        if not rows:
+            raise RatingsError(f'{name} has no rows at "{path}", where the layout puts them.')
+    else:
+        rows = _rows_in(value, document, reading)
+    return _grid(name, _unwrapped(rows), numbered("item"), reading)
 
 
-def _decoded(data: bytes) -> Any:
-    try:
-        return msgspec.json.decode(data)
-    except msgspec.DecodeError as error:
-        if "trailing characters" in str(error):
-            raise
-        return json.loads(data)  # Python writes NaN for an empty cell, and only Python reads it.
+def _is_lines(data: bytes) -> bool:
+    top = list(islice(filter(None, map(bytes.strip, data[:_HEAD_BYTES].split(b"\n"))), 50))
+    whole = sum(line.startswith(b"{") and line.endswith(b"}") for line in top)
+    return len(top) > 1 and 2 * whole >= len(top) and not top[0].startswith(b"[")
+
+
+def _most_values(data: bytes) -> int:
+    return data.count(b",") + data.count(b"{") + data.count(b"[")
 
 
 def _encoded(event: Any) -> bytes:
@@ -58,28 +71,28 @@ def one_line(record: bytes) -> bytes:
     return record.replace(b"\r", b"").replace(b"\n", b" ")
 
 
-def _read_lines(document: Document, whole_error: Exception) -> Grid | Events:
-    name, lines = document.name, document.data.splitlines()
-    records = list(filter(bytes.strip, lines))
+def _read_lines(document: Document, reading: ReadOptions) -> Grid | Events:
+    name, data = document
+    reading.check_size(name, rows=data.count(b"\n"))
+    lines = data.split(b"\n")
+    records = list(filter(None, map(bytes.strip, lines)))
 
     def places(rows: Sequence[int]) -> list[str]:
         numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
         return [f"line {numbers[row]}" for row in rows]
 
-    top = [_object_in(record) for record in records[:SAMPLE_ROWS]]
-    are_objects = [isinstance(value, dict) for value in top]
-    if 2 * sum(are_objects) < len(top) or records[0].strip() == b"[":
-        raise RatingsError(f"{name} is not JSON or JSON Lines: {whole_error}.")
-    if _are_events(top):
+    reading.check_size(name, cells=sum(map(_most_values, records[:SAMPLE_ROWS])))
+    if _are_events(list(map(_object_in, records[:SAMPLE_ROWS]))):
         return Events(name, records, places)
+    reading.check_size(name, cells=_most_values(data))
     # A line that is no object stays in its place, as a row that the checks will refuse.
-    return _grid(name, [_object_in(record) for record in records], places)
+    return _grid(name, _unwrapped(list(map(_object_in, records))), places, reading)
 
 
 def _object_in(record: bytes) -> Any:
     try:
-        return _decoded(record)
-    except _UNREADABLE:
+        return json.loads(record.decode())
+    except (ValueError, RecursionError):
         return None
 
 
@@ -87,23 +100,37 @@ def _are_events(values: list[Any]) -> bool:
     return any(isinstance(v, dict) and v.get("type") in EVENT_TYPES for v in values[:SAMPLE_ROWS])
 
 
-def _rows_in(value: Any) -> list[Any]:
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _rows_in(value: Any, document: Document, reading: ReadOptions) -> list[Any]:
     if isinstance(value, list):
+        reading.check_size(document.name, rows=len(value))
         if value and all(isinstance(row, list) for row in value):
-            return [dict(zip(map(str, value[0]), row, strict=False)) for row in value[1:]]
+            header = list(map(str, value[0]))
+            return [dict(zip(header, row, strict=False)) for row in value[1:]]
         return _within(value, 0)
-    if not isinstance(value, dict):
-        return []
     if all(isinstance(value.get(key), list) for key in ("columns", "data")):
-        return _rows_in([value["columns"], *value["data"]])
-    if lists := list(_lists_of_objects(value, 0)):
-        return max((_within(rows, 0) for rows in lists), key=len)
+        return _rows_in([value["columns"], *value["data"]], document, reading)
+
+    def are_matches(rows: list[Any]) -> bool:
+        top = _unwrapped([row for row in rows[:20] if isinstance(row, dict)])
+        return is_header([".".join(path) for path, _ in _columns(top, ())], reading)
+
+    if lists := [_within(rows, 0) for rows in _lists_of_objects(value, 0)]:
+        # The longest list may be of teams, and results may be listed apart from fixtures.
+        if matches := [row for rows in lists if are_matches(rows) for row in rows]:
+            return matches
+        return [value] if are_matches([value]) else max(lists, key=len)
     inner = list(value.values())
     if inner and all(isinstance(part, dict) for part in inner):
         if not all(key.isdigit() for key in inner[0]):
             return inner
+        reading.check_size(document.name, rows=len(inner[0]), cells=len(inner) * len(inner[0]))
         return [{name: part.get(key) for name, part in value.items()} for key in inner[0]]
     if inner and all(isinstance(part, list) and len(part) == len(inner[0]) for part in inner):
+        reading.check_size(document.name, rows=len(inner[0]))
         return [dict(zip(value, row, strict=True)) for row in zip(*inner, strict=True)]
     return [value]
 
@@ -118,7 +145,7 @@ def _lists_of_objects(value: dict[str, Any], depth: int) -> Iterator[list[Any]]:
 
 def _within(rows: list[Any], depth: int) -> list[Any]:
     """The matches of rounds, or the rows themselves if they are not rounds."""
-    for key in ("matches", "games"):
+    for key in _ROUNDS:
         if rows and all(isinstance(row, dict) and isinstance(row.get(key), list) for row in rows):
             inner = [match for row in rows for match in row[key]]
             if depth < _DEEPEST and inner and isinstance(inner[0], dict):
@@ -126,48 +153,67 @@ def _within(rows: list[Any], depth: int) -> list[Any]:
     return rows
 
 
-def _grid(name: str, rows: list[Any], places: Callable[[Sequence[int]], list[str]]) -> Grid:
-    broken = [at for at, row in enumerate(rows) if not isinstance(row, dict)]
+def _unwrapped(rows: list[Any]) -> list[Any]:
+    """Some feeds put each match inside an object of one key."""
+    if rows and all(type(row) is dict and len(row) == 1 for row in rows):
+        inner = [value for row in rows for value in row.values()]
+        if all(type(value) is dict for value in inner):
+            return inner
+    return rows
+
+
+def _grid(
+    name: str, rows: list[Any], places: Callable[[Sequence[int]], list[str]], reading: ReadOptions
+) -> Grid:
+    reading.check_size(name, rows=len(rows))
+    broken = {
+        at: "It is not a JSON object." for at, row in enumerate(rows) if type(row) is not dict
+    }
     for at in broken:
         rows[at] = {}
-    columns = dict(_columns(rows, ()))
-    paths = list(columns)
+    paths, getters = [], []
+    for path, getter in _columns(rows, ()):
+        paths.append(path)
+        getters.append(getter)
+        reading.check_size(name, columns=len(paths))
 
-    def texts(values: list[Any]) -> pl.Series:
-        if not set(map(type, values)) <= {str, type(None)}:
-            values = list(map(text_of, values))
-        try:
-            return pl.Series(values, dtype=pl.String)
-        except (UnicodeError, TypeError):
-            raise RatingsError(f"{name} holds half of a \\u surrogate pair.") from None
+    def values(at: int, count: int | None = None) -> list[Any]:
+        found = rows[:count]
+        for key in paths[at]:
+            found = [value.get(key) if type(value) is dict else None for value in found]
+        return found
+
+    def cells(at: int, count: int | None = None) -> list[Any]:
+        found, getter = values(at, count), getters[at]
+        return list(map(getter, found)) if getter else found
 
     return Grid(
         name,
         [".".join(path).encode(errors="replace").decode() for path in paths],
-        read=lambda chosen: [texts(columns[paths[at]]()) for at in chosen],
-        sample=lambda at: list(map(text_of, columns[paths[at]]()[:SAMPLE_ROWS])),
+        read=lambda chosen: [text_column(cells(at), name) for at in chosen],
+        sample=lambda at: list(map(text_of, cells(at, SAMPLE_ROWS))),
+        nested=values,
         places=places,
+        rows=len(rows),
         broken=broken,
     )
 
 
-def _columns(rows: list[Any], path: Path) -> Iterator[tuple[Path, Callable[[], list[Any]]]]:
-    """A column for each key. An object's keys are columns too, such as `home.name`."""
-    nested = {key for row in rows for key, value in row.items() if type(value) is dict}
+def _columns(rows: list[Any], path: Path) -> Iterator[tuple[Path, Callable[[Any], Any] | None]]:
+    """A column for each key, and what stands for its objects. Their keys are columns too."""
+    nested = defaultdict[str, list[Any]](list)
+    for row in rows if len(path) < _DEEPEST else ():
+        for key, value in row.items():
+            if type(value) is dict:
+                nested[key].append(value)
     for key in dict.fromkeys(chain.from_iterable(rows)):
-
-        def column(key: str = key) -> list[Any]:
-            return [row.get(key) for row in rows]
-
-        if key not in nested or len(path) >= _DEEPEST:
-            yield (*path, key), column
+        if not (objects := nested.get(key)):
+            yield (*path, key), None
             continue
-        values = column()
-        objects = [value if type(value) is dict else {} for value in values]
         if any("ft" in score for score in objects):
-            yield (*path, key), lambda values=values: list(map(_final_score, values))  # type: ignore[misc]
+            yield (*path, key), _final_score
         elif any("name" in team for team in objects):
-            yield (*path, key), lambda values=values: list(map(_name, values))  # type: ignore[misc]
+            yield (*path, key), _name
         yield from _columns(objects, (*path, key))
 
 

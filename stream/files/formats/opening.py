@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 from urllib.parse import urlsplit
 
-from stream.errors import RatingsError
+from stream.errors import RatingsError, option
 from stream.files.options import ReadOptions
 
 _CHUNK_BYTES = 1 << 24
@@ -29,7 +29,7 @@ class Document(NamedTuple):
 def open_document(file: Any, reading: ReadOptions) -> Document:
     """Takes a path, a URL, "-", bytes, a Document or an open file, and unpacks gzip."""
     name, data = _fetch(file, reading)
-    _check_size(name, len(data), reading)
+    reading.check_size(name, size=len(data))
     if data.startswith(b"\x1f\x8b"):
         try:
             data = _gathered(name, _chunks(gzip.GzipFile(fileobj=io.BytesIO(data))), reading)
@@ -59,7 +59,7 @@ def _fetch(file: Any, reading: ReadOptions) -> Document:
     name = os.fsencode(file).decode(errors="replace")
     try:
         if path.is_file():
-            _check_size(name, path.stat().st_size, reading)
+            reading.check_size(name, size=path.stat().st_size)
             return Document(name, path.read_bytes())
         with path.open("rb") as pipe:
             return Document(name, _gathered(name, _chunks(pipe), reading))
@@ -95,55 +95,40 @@ def _gathered(name: str, chunks: Iterable[bytes], reading: ReadOptions) -> bytes
     gathered = io.BytesIO()
     for chunk in chunks:
         gathered.write(chunk)
-        _check_size(name, gathered.tell(), reading)
+        reading.check_size(name, size=gathered.tell())
     return gathered.getvalue()
-
-
-def _check_size(name: str, size: int, reading: ReadOptions) -> None:
-    if size > reading.max_bytes:
-        raise RatingsError(
-            f"{name} holds more than {reading.max_bytes:,} bytes, the limit for one file."
-        )
 
 
 def as_utf8(document: Document, reading: ReadOptions) -> Document:
     """The same text in UTF-8, with no byte-order mark."""
-    name, data = document
-    encoding = reading.encoding or _encoding_of(document, reading)
-    try:
-        if reading.encoding or encoding != "utf_8":
-            data = data.decode(encoding).encode()
-    except LookupError:
-        raise RatingsError(f'There is no encoding "{encoding}". Try utf-8 or cp1252.') from None
-    except UnicodeError as error:
-        raise RatingsError(f"{name} is not {encoding} text: {error}.") from None
-    if b"\0" in data[:1000]:
-        raise _not_text(name)
-    return Document(name, data.removeprefix(codecs.BOM_UTF8))
-
-
-def _encoding_of(document: Document, reading: ReadOptions) -> str:
-    if document.data.isascii():
-        return "utf_8"
     from charset_normalizer import from_bytes
 
+    name, data = document
     # Names are not prose, so how plausible a reading looks must count for nothing.
-    fits = from_bytes(
-        document.data, cp_isolation=_USUAL_ENCODINGS, threshold=1e9, preemptive_behaviour=False
-    )
-    if not fits:
-        raise _not_text(document.name)
-    encoding = min((fit.encoding for fit in fits), key=_USUAL_ENCODINGS.index)
-    if encoding == "cp1252":
-        reading.warn(
-            f"{document.name} is not UTF-8, so it was read as Windows-1252. "
-            "If names look wrong, pass --encoding."
+    text = from_bytes(
+        data,
+        cp_isolation=[reading.encoding] if reading.encoding else _USUAL_ENCODINGS,
+        steps=1,
+        chunk_size=1,
+        threshold=1e9,
+        preemptive_behaviour=False,
+    ).best()
+    if text is None:
+        tried = reading.encoding or "UTF-8, UTF-16 or Windows-1252"
+        raise RatingsError(
+            f"{name} is not a workbook, Parquet, or text in {tried}. "
+            f"If it is text, name its encoding, as in {option('encoding', 'cp1250')}."
         )
-    return encoding
-
-
-def _not_text(name: str) -> RatingsError:
-    return RatingsError(
-        f"{name} is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
-        "If it is text, name its encoding with --encoding."
-    )
+    if text.encoding == "cp1252" and not reading.encoding:
+        reading.warn(
+            f"{name} is not UTF-8, so it was read as Windows-1252. "
+            f"If names look wrong, pass {option('encoding')}."
+        )
+    data = data if text.encoding == "utf_8" else str(text).encode()
+    if (at := data.find(b"\0")) >= 0:
+        line = data.count(b"\n", 0, at) + 1
+        raise RatingsError(
+            f"{name} line {line} holds a NUL byte, so the file is damaged or is not text. "
+            f"If it is UTF-16 with no byte-order mark, pass {option('encoding', 'utf-16-le')}."
+        )
+    return Document(name, data.removeprefix(codecs.BOM_UTF8))

@@ -5,15 +5,17 @@ from typing import Any
 
 from stream.errors import RatingsError
 from stream.files.formats.delimited import delimited_grid
-from stream.files.formats.frames import frame_grid, is_frame, parquet_grid, workbook_grids
+from stream.files.formats.frames import frame_grid, is_frame
 from stream.files.formats.grid import Grid
 from stream.files.formats.json import Events, read_json
 from stream.files.formats.opening import as_utf8, open_document
+from stream.files.formats.parquet import parquet_grid
 from stream.files.formats.pgn import pgn_grid
+from stream.files.formats.workbooks import workbook_grids
 from stream.files.options import ReadOptions
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_PGN = re.compile(rb'(?:^|[\r\n])[ \t]*\[(?:Event|White|Black)[ \t]+"')
+_PGN = re.compile(rb'(?:^|[\r\n])[ \t]*\[\s*(?:Event|Site|White|Black)\s*"')
 _JSON = re.compile(rb'(?:(?://|#|```)[^\n]*\n)*\s*(?:\{\s*["}]|\[\s*[\[\]{])')
 _MARKUP = re.compile(rb"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 _ANYTHING = re.compile(rb"\S")
@@ -25,16 +27,16 @@ def tables_in(file: Any, reading: ReadOptions) -> list[Grid | Events]:
         return [frame_grid(file)]
     document = open_document(file, reading)
     if document.data.startswith(b"PAR1"):
-        return [parquet_grid(document)]
+        return [parquet_grid(document, reading)]
     if document.data.startswith(_WORKBOOKS):
         return [*workbook_grids(document, reading)]
     document = as_utf8(document, reading)
     if not _ANYTHING.search(document.data):
         raise RatingsError(f"{document.name} is empty.")
     if _JSON.match(document.data):
-        return [read_json(document)]
-    if _PGN.search(document.data, 0, 2000):
-        return [pgn_grid(document)]
+        return [read_json(document, reading)]
+    if _PGN.search(document.data, 0, 20_000):
+        return [pgn_grid(document, reading)]
     if _MARKUP.match(document.data):
         raise RatingsError(
             f"{document.name} is a web page or XML, not a table. Use the link to the raw file, "

@@ -1,4 +1,4 @@
-"""What files call each field. One table serves every layout."""
+"""What files call each field. Names are compared as `plain` gives them, and earlier ones win."""
 
 from typing import NamedTuple
 
@@ -10,96 +10,161 @@ class Sides(NamedTuple):
     """The order of the two names means nothing."""
 
 
-WINNER_FIRST = (
-    Sides("winner", "loser", True),
-    Sides("winnertie", "losertie", True),
-    Sides("winning", "losing", True),
-    Sides("wteam", "lteam", True),
-)
-ONE_SIDED = (Sides("player", "opponent", True), Sides("team", "opponent", True))
-"""Such a file may list every match twice, once for each side."""
-CHESS = Sides("white", "black")
-# Names are compared in lower case, with only their letters and digits. Earlier ones win.
-SIDES = (
-    Sides("home", "away"),
-    *(
-        Sides(home, away)
-        for home in ("home", "host", "local", "homeneutral")
-        for away in ("visitor", "visitors", "visiting", "guest", "road", "visitorneutral")
+def _pairs(names: str, neutral: bool = False) -> tuple[Sides, ...]:
+    return tuple(Sides(a, b, neutral) for a, b in map(str.split, names.split(",")))
+
+
+HOME_WORDS = ("home", "host", "local", "homeneutral")
+AWAY_WORDS = ("away", "visitor", "visitors", "visiting", "guest", "road", "visitorneutral", "vis")
+HOME_AND_AWAY = (
+    *(Sides(home, away) for home in HOME_WORDS for away in AWAY_WORDS),
+    *_pairs(
+        "heim gast, heim auswarts, local visitante, mandante visitante, casa fora, casa visitante, "
+        "casa trasferta, casa ospite, casa ospiti, casa fuera, domicile exterieur, "
+        "domicile visiteur, recevant visiteur, thuis uit, hemma borta, hjemme borte, hjemme ude, "
+        "gospodarz gosc, gospodarze goscie, domaci hoste, koti vieras, h a, h v"
     ),
-    Sides("heim", "gast"),
-    Sides("local", "visitante"),
-    CHESS,
-    *(Sides("challenger", other, True) for other in ("defender", "challenged", "opponent")),
-    Sides("left", "right", True),
+)
+WINNER_FIRST = _pairs(
+    "winner loser, winners losers, winnertie losertie, winning losing, wteam lteam, won lost, "
+    "winner runnerup, sieger verlierer, gewinner verlierer, vainqueur perdant, gagnant perdant, "
+    "ganador perdedor, vencedor perdedor, vincitore perdente, winnaar verliezer",
+    neutral=True,
+)
+ONE_SIDED = _pairs(
+    "team opponent, player opponent, team opp, tm opp, team opposition, club opponent, "
+    "school opponent, squad opponent, name opponent, fighter opponent, mannschaft gegner, "
+    "spieler gegner, equipe adversaire, joueur adversaire, equipo rival, squadra avversario",
+    neutral=True,
+)
+"""Such a file may list every match twice, once for each side."""
+CHESS = _pairs("white black, weiss schwarz, blancs noirs, blancas negras, bianco nero, wit zwart")
+TEAM_NOUNS = ("team", "club", "side", "mannschaft", "equipe", "equipo", "squadra", "time", "ploeg")
+PLAYER_NOUNS = (
+    *("model", "player", "p", "competitor", "fighter", "name", "pair", "t", "participant"),
+    *("spieler", "joueur", "jugador", "jogador", "giocatore", "speler"),
+)
+SIDES = (
+    *HOME_AND_AWAY[:-2],
+    *CHESS,
+    *_pairs("challenger defender, challenger challenged, challenger opponent, left right", True),
     *(
-        Sides(noun + first, noun + second, noun not in ("team", "club", "side"))
-        for noun in (
-            "team",
-            "club",
-            "side",
-            "model",
-            "player",
-            "p",
-            "competitor",
-            "fighter",
-            "name",
-        )
+        Sides(noun + first, noun + second, noun in PLAYER_NOUNS)
+        for noun in (*TEAM_NOUNS, *PLAYER_NOUNS)
         for first, second in ("12", "ab", "xy", ("one", "two"))
     ),
-    *WINNER_FIRST,
+    *_pairs("rfighter bfighter, redfighter bluefighter, redcorner bluecorner", True),
+    *_pairs("blueteam redteam, teamblue teamred, radiant dire", True),
     *ONE_SIDED,
-    Sides("h", "a"),
-    Sides("a", "b", True),
-    Sides("x", "y", True),
+    *WINNER_FIRST,
+    *HOME_AND_AWAY[-2:],
+    *_pairs("a b, x y", True),
 )
 TEAM_FORMS = (
-    "{}team {}teamname {}name {} team{} {}player {}club {}model {}side teams{}name {}teamid {}id"
+    "{}team {}teamname {}name {} team{} {}player {}club {}clubname {}model {}side teams{}name "
+    "teams{}teamname {}teamdisplayname {}displayname {}username {}mannschaft {}verein equipo{} "
+    "equipe{} time{} squadra{} {}ploeg {}lag {}hold {}teamabbreviation {}abbr {}abbrev "
+    "{}teamabbrev {}teamtag {}tag {}teamid {}id teamid{} {}clubid {}teamapiid {}playerid"
 )
-SCORE_FORMS = (
-    "{}score score{} {}goals goals{} {}goal {}points points{} {}pts pts{} {}runs {}teamscore "
-    "{}teamgoals {}teamgoal {}teampoints {}teamgoalcount scorefulltime{} {}scoreft {}goalsft {}"
+
+# The measures that may be a match's score. One that comes earlier decides a match over a later one.
+SCORE, SETS, GOALS, GAMES = range(4)
+SCORE_FORMS = {
+    SCORE: (
+        "{}score score{} {}teamscore {}finalscore finalscore{} {}scorefinal {}scoreft {}ftscore "
+        "scorefulltime{} {}scoretotal {}totalscore scores{} scores{}total {}scorecurrent "
+        "teams{}score {}teamscoretotalscore {}placar placar{} {}final {}"
+    ),
+    SETS: "{}sets sets{} {}setswon {}frames frames{} {}maps maps{} {}satze satze{}",
+    GOALS: (
+        "{}goals goals{} {}goal {}teamgoals {}teamgoal {}teamgoalcount {}goalsft {}clubgoals "
+        "{}points points{} {}pts pts{} {}teampoints {}runs runs{} {}tore tore{} goles{} {}goles "
+        "gols{} {}gols golos{} gol{} buts{} {}buts reti{} doelpunten{} {}doelpunten {}mal "
+        "{}punkte punkte{} puntos{} pontos{} punti{}"
+    ),
+    GAMES: "{}games games{} {}gameswon {}legs legs{}",
+}
+HOME_SCORE_PAIRS = {SCORE: "fthg ftag, hg ag"}
+ONE_SIDED_SCORE_PAIRS = {
+    SCORE: (
+        "score opponentscore, score oppscore, scorefor scoreagainst, for against, tm opp, "
+        "myscore opponentscore, ourscore theirscore"
+    ),
+    GOALS: (
+        "gf ga, goalsfor goalsagainst, pf pa, pointsfor pointsagainst, pts opppts, r ra, "
+        "points opponentpoints, goals opponentgoals, scored conceded, goalsscored goalsconceded, "
+        "runs runsallowed, tore gegentore"
+    ),
+}
+PENALTY_FORMS = (
+    "{}penalty {}penalties {}pens {}pen penalties{} penalty{} pens{} {}shootout shootout{} {}pso "
+    "{}teamscorepenalties {}scorepenalties {}penaltyscore {}shootoutscore {}penaltygoals {}pk "
+    "{}teampenalties {}teampenalty scorepenalty{} scorepenalties{} penales{} {}elfmeter {}p"
 )
-SCORE_PAIRS = (
-    "fthg ftag, hg ag, homescore awayscore, homegoals awaygoals, hgoal vgoal, hgoals agoals, "
-    "hscore ascore, score1 score2, goals1 goals2, points1 points2, scorea scoreb, goalsa goalsb, "
-    "p1score p2score, gf ga, goalsfor goalsagainst, score opponentscore"
+EXTRA_TIME_FORMS = (
+    "{}et et{} {}aet {}extratime extratime{} {}scoreet {}etscore {}goalset {}scoreaet "
+    "{}scoreextratime scoreextratime{}"
 )
-# These are the scores only where no other column says how a match ended.
-SET_FORMS = "{}sets sets{} {}games games{} {}frames frames{} {}legs legs{}"
-SET_PAIRS = "sets1 sets2, setsa setsb, p1sets p2sets, games1 games2, gamesa gamesb, p1games p2games"
-WINNER_SCORE_PAIRS = "wscore lscore, ptsw ptsl, wpts lpts, winnerscore loserscore"
-_ODDS = "{}h {}d {}a"
 _BOOKMAKERS = ("avg", "bbav", "b365", "ps", "p", "avgc", "psc", "b365c", "wh", "bw", "iw", "odds")
 ODDS_TRIPLES = (
     "homeodds drawodds awayodds",
     "oddshome oddsdraw oddsaway",
     "odds1 oddsx odds2",
-    *(_ODDS.replace("{}", bookmaker) for bookmaker in _BOOKMAKERS),
+    *(f"{bookmaker}h {bookmaker}d {bookmaker}a" for bookmaker in _BOOKMAKERS),
 )
-ODDS = ("home_odds", "draw_odds", "away_odds")
 NAMES = {
     "match_id": "matchid gameid fixtureid battleid",
     "id": "id",
     "played_at": (
         "playedat datetime utcdate date matchdate gamedate dateplayed playedon dateutc "
         "timestamp tstamp kickoff gameday scheduledate tourneydate eventdate startdate starttime "
-        "startedat endtime createdat datum fecha when"
+        "startedat endtime createdat datum fecha when data dato spieldatum zeitstempel"
     ),
-    "time": "utctime time kickoff kickofftime ko starttime gametime matchtime timeutc",
+    "time": (
+        "utctime time kickoff kickofftime ko starttime gametime matchtime timeutc uhrzeit anstoss "
+        "zeit hora horario heure ora orario tijd aanvang tid godzina"
+    ),
+    "time_zone": "timezone tz",
     "year": "year",
     "month": "month",
     "day": "day",
-    "score": "score ft finalscore fulltime ftscore scoreft scoreline fulltimescore ergebnis",
-    "outcome": "outcome ftr result res winner matchresult fulltimeresult winningteam result1",
+    "score": (
+        "score ft finalscore fulltime ftscore scoreft scoreline fulltimescore scores ergebnis "
+        "endstand resultat resultado marcador placar risultato punteggio uitslag wynik"
+    ),
+    "outcome": (
+        "outcome ftr result res winner matchresult fulltimeresult winningteam result1 wl "
+        "gameresult winnername winnerteam winningplayer winningside matchwinner winnerid winloss "
+        "wdl won win sieger gewinner vainqueur gagnant ganador vencedor vincitore winnaar"
+    ),
     "draw": "draw tie isdraw istie drawn winnertie",
-    "status": "status",
-    "neutral": "neutral neutralvenue neutralsite neutralground isneutral stadiumneutral",
-    "knockout": "knockout playoff playoffs isplayoff postseason scheduleplayoff",
-    "shootout": "shootout shootoutwinner",
+    "margin": "margin goaldifference goaldiff goaldif scorediff pointdiff plusminus mov",
+    "penalties": "penalties pens pen p pso scorepenalties penaltyscore shootoutscore tab ie",
+    "extra_time": "et aet extratime scoreet nv",
+    "status": "status matchstatus gamestatus gamestatustext fixturestatus",
+    "finished": "finished isfinished completed iscompleted complete played isresult",
+    "called_off": (
+        "nonmatch forfeit forfeited isforfeit walkover iswalkover cancelled canceled iscancelled "
+        "postponed abandoned void voided"
+    ),
+    "note": "notes note comment comments remarks remark info winconditions bemerkung",
+    "neutral": (
+        "neutral neutralvenue neutralsite neutralground isneutral stadiumneutral isneutralsite "
+        "neutrallocation neutralfield neutralcourt"
+    ),
+    "venue": (
+        "venue location wloc loc site ha han homeaway homeoraway gamelocation ground "
+        "where at side host ishome washome athome homegame home hometeam ort lieu"
+    ),
+    "round": "round stage roundname runde ronda tour",
+    "knockout": "knockout playoff playoffs isplayoff isplayoffs postseason scheduleplayoff",
+    "shootout": "shootout shootoutwinner penaltywinner",
     "first_shooter": "firstshooter",
-    "competition": "competition tournament league div division event comp tourneyname",
-    "season": "season scheduleseason",
+    "competition": (
+        "competition tournament league div division event comp tourneyname competitionname "
+        "leaguename tournamentname wettbewerb liga competicion torneo campeonato competitie"
+    ),
+    "season": "season scheduleseason saison temporada stagione seizoen",
     "source": "source",
     "pool": "pool",
     "weight": "weight",
@@ -110,15 +175,47 @@ NAMES = {
     "home_shots_on_target": "homeshotsontarget statshomeshotsontarget hst",
     "away_shots_on_target": "awayshotsontarget statsawayshotsontarget ast",
 }
+LIKELY_STATUS = "state gamestate matchstate comment termination estado statut stato etat"
+"""These may hold something else, so their values decide."""
+
+# For a file with a row for each player.
+ENTRANT_NAMES = {
+    "player": (
+        "player playername driver drivername competitor athlete participant rider runner horse "
+        "horsename username user name spieler joueur jugador giocatore speler model team teamname "
+        "club teamabbreviation playerid driverid userid horseid competitorid teamid"
+    ),
+    "side": "side team teamname teamid pair",
+    "place": (
+        "place positionorder finishposition finishingposition finish placement placing position "
+        "pos rank ranking platz puesto posicion classement"
+    ),
+    "score": "score points pts goals totalscore finalscore vp teamscore punkte puntos",
+    "outcome": "outcome result wl won win winner iswinner",
+    "share": "share",
+    "match_id": "matchid gameid raceid heatid playid fixtureid battleid contestid",
+}
+GROUPING = (
+    "game match race heat table round event id eventid gamenumber matchnumber gameno racename "
+    "grandprix track session spiel partie"
+)
+"""Rows are one match if they agree in all of these, and in date, season and competition."""
+
+ODDS = ("home_odds", "draw_odds", "away_odds")
 WINS = ("home_win", "away_win")
 SCORES = ("home_score", "away_score")
-_INNER = ("id", "first_shooter")
+PENALTIES = ("home_penalties", "away_penalties")
+EXTRA_TIME = ("home_extra_time", "away_extra_time")
 FIELDS = (
-    *("home", "away", "winner", "loser", *SCORES, *WINS, *ODDS),
-    *(field for field in NAMES if field not in _INNER),
+    *("home", "away", "winner", "loser", "white", "black", "team", "opponent"),
+    *("player", "side", "place", "share"),
+    *(*SCORES, "reversed_score", *PENALTIES, *EXTRA_TIME, *WINS, *ODDS),
+    *(field for field in NAMES if field not in ("id", "first_shooter")),
 )
+NUMBERED_FIELDS = r"(player|score|place)\d+|(home|away|winner|loser|side\d+)_player\d+"
 SPELLINGS = {"date": "played_at", "result": "outcome", "id": "match_id"} | {
     f"{side}_{word}": field
-    for side, same in (("home", "home"), ("away", "away"), ("winner", "home"), ("loser", "away"))
+    for sides in (("home", "away"), ("winner", "loser"), ("team", "opponent"))
+    for side, same in zip(sides, ("home", "away"), strict=True)
     for word, field in (("team", side), ("score", f"{same}_score"), ("goals", f"{same}_score"))
 }

@@ -1,0 +1,187 @@
+"""Who played: two teams, or the players of each side, who may be joined in one cell."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from stream.accel.compiled import Array
+from stream.columns.faults import plays_itself
+from stream.files.cells.values import is_blank
+from stream.files.cells.words import plain
+from stream.files.fields.columns import Fields
+from stream.files.formats.grid import Cells, as_text, in_parallel
+from stream.files.layouts.column_names import CHESS
+from stream.files.layouts.guess import Shape
+from stream.files.options import text_fault
+
+_JOINS = r"/| & | \+ | and | und | et | y "
+_SEPARATORS = (" / ", " + ", "+", " & ", " and ", " und ", " et ", " y ", "/", ";", "|", ",")
+_NOBODY = re.compile(r"[-(\[*\s]*(bye|freilos|spielfrei|exempt|descansa|tb[acd]|\?)[-)\]*\s]*")
+_ROWS_SAMPLED = 5_000
+
+
+class Players(NamedTuple):
+    teams: dict[str, int]
+    """Numbered in order of name."""
+    home: Array
+    """The first player of the first side."""
+    away: Array
+    entrants: pl.DataFrame | None = None
+    """Each player's `match`, `side`, `team` and `row`, unless every match is of two teams."""
+    separator: str | None = None
+    """A pattern, if names are joined."""
+
+
+def players_of(fields: Fields) -> Players:
+    layout = fields.layout
+    if layout.players == [["home"], ["away"]]:
+        in_parallel(fields.__getitem__, ("home", "away"), fields.count)
+        if not (separator := separator_of(fields, ("home", "away"))):
+            return _two_teams(fields)
+    else:
+        firsts = [side[0] for side in layout.players[:2]]
+        is_one_column_each = all(len(side) == 1 for side in layout.players)
+        separator = separator_of(fields, firsts) if is_one_column_each else None
+    teams, entrants = entrants_of(fields, separator)
+    if layout.shape == Shape.TWO_SIDES:
+        for side, field in enumerate(("home", "away")):
+            empty = np.ones(fields.count, bool)
+            empty[entrants.filter(side=side)["match"].to_numpy()] = False
+            fields.refuse(empty, f"{fields.title(field)} is empty, so a side has no players.")
+    return with_first_players(fields, teams, entrants)._replace(separator=separator)
+
+
+def _two_teams(fields: Fields) -> Players:
+    names = {side: fields.checked_names(side, required=True) for side in ("home", "away")}
+    teams = {name: at for at, name in enumerate(sorted({*names["home"], *names["away"]} - {""}))}
+    home, away = (
+        fields[side].spread([teams.get(n, 0) for n in names[side]], "i4") for side in names
+    )
+    fields.refuse(home == away, lambda row: plays_itself(fields["home"].at(row)))
+    return Players(teams, home, away)
+
+
+def against_nobody(fields: Fields) -> Array:
+    """Byes, and sides that are not yet known."""
+    found = np.zeros(fields.count, bool)
+    for side in ("home", "away") if fields.layout.shape == Shape.TWO_SIDES else ():
+        flags = [len(t) < 20 and bool(_NOBODY.fullmatch(t.lower())) for t in fields[side].texts]
+        if any(flags):
+            found |= fields[side].spread(flags, "?")
+    return found
+
+
+def separator_of(fields: Fields, sides: tuple[str, ...] | list[str]) -> str | None:
+    """A pattern, if the cells show that they join names. "Bodø/Glimt" shows no such thing."""
+    layout = fields.layout
+    if (given := layout.spec.joined_by) is not None:
+        return re.escape(given).replace("\\ ", " ") or None
+    if layout.is_arena or layout.sides in CHESS:
+        return None
+    texts = {text for side in sides for text in fields[side].texts[: 2 * _ROWS_SAMPLED]} - {""}
+    everything = "\n".join(texts)
+    for mark in (mark for mark in _SEPARATORS if mark in everything):
+        has = [fields[side].parsed(lambda text, mark=mark: mark in text, "?") for side in sides]  # type: ignore[misc]
+        if not (rows := np.flatnonzero(np.logical_and.reduce(has))).size:
+            continue
+        joined = {fields[side].at(row) for side in sides for row in rows[:_ROWS_SAMPLED].tolist()}
+        parts = {text: [part.strip() for part in text.split(mark)] for text in texts | joined}
+        seen = Counter(part for each in parts.values() for part in each)
+        mixed = sum(all(seen[part] > 1 for part in parts[text]) for text in joined)
+        is_usual = 2 * len(rows) >= fields.count
+        if mark == "," and not _commas_join(fields, sides[0], [parts[text] for text in joined]):
+            continue
+        if mark == "/" and any(re.search(r"\d", text) for text in joined):
+            continue  # Such as a model and its maker.
+        is_plain = mark in (" / ", " + ") or (is_usual and _says_players(fields, sides[0]))
+        if (is_usual and is_plain) or (2 * mixed >= len(joined) and (is_usual or mixed > 3)):
+            return (
+                _JOINS
+                if re.search(_JOINS, mark)
+                else rf"{_JOINS}|\{mark}".replace(r"\;", ";").replace(r"\,", ",")
+            )
+    return None
+
+
+def _says_players(fields: Fields, field: str) -> bool:
+    return bool(re.search("players|winners|pair|lineup|roster", plain(fields.title(field))))
+
+
+def _commas_join(fields: Fields, field: str, sides: list[list[str]]) -> bool:
+    """Unlike those of "Carlsen, Magnus", their parts come in any position."""
+    firsts, others = {side[0] for side in sides}, {part for side in sides for part in side[1:]}
+    return _says_players(fields, field) or 4 * len(firsts & others) >= len(firsts)
+
+
+def entrants_of(fields: Fields, separator: str | None) -> tuple[dict[str, int], pl.DataFrame]:
+    """A row for each name in the players' columns. `match` is the row that it is in."""
+    found = []
+    for side, players in enumerate(fields.layout.players):
+        for field in players:
+            rows, cells = np.arange(fields.count, dtype="i4"), fields[field]
+            if separator:
+                parts = (
+                    as_text(fields.columns[field]).fill_null("").str.replace_all(separator, "\0")
+                )
+                frame = pl.DataFrame({"row": rows, "name": parts.str.split("\0")}).explode("name")
+                rows, cells = frame["row"].to_numpy(), Cells.of(frame["name"])
+            is_optional = fields.layout.shape != Shape.ROW_FOR_EACH and not separator
+            names = ["" if is_optional and is_blank(n) else n for n in fields.as_names(cells.texts)]
+            faults = [name and text_fault(fields.title(field), name) for name in names]
+            if any(faults):
+                bad = np.flatnonzero(cells.spread(list(map(bool, faults)), "?"))
+                why = {int(rows[at]): str(faults[cells.codes[at]]) for at in bad.tolist()}
+                fields.refuse(np.isin(np.arange(fields.count), list(why)), why.__getitem__)
+            found.append((side, rows, cells, names))
+    everyone = sorted({name for *_, names in found for name in names} - {""})
+    teams = {name: at for at, name in enumerate(everyone)}
+    frames = (
+        pl.DataFrame({"row": rows, "team": cells.spread([teams.get(n, -1) for n in names], "i4")})
+        .filter(pl.col("team") >= 0)
+        .with_columns(match="row", side=pl.lit(side, pl.Int32))
+        for side, rows, cells, names in found
+    )
+    return teams, pl.concat(frames)
+
+
+def with_first_players(fields: Fields, teams: dict[str, int], entrants: pl.DataFrame) -> Players:
+    """Sorts each side, so that "Ana / Ben" is "Ben / Ana", and numbers the sides from 0."""
+    entrants = entrants.sort("match", "side", "team")
+    match, side, team = (entrants[name].to_numpy() for name in ("match", "side", "team"))
+    opens_match = np.diff(match, prepend=-1) != 0
+    opens_side = opens_match | (np.diff(side, prepend=-1) != 0)
+    number = np.cumsum(opens_side) - 1
+    side = (number - np.maximum.accumulate(np.where(opens_match, number, 0))).astype("i4")
+    firsts = np.zeros((2, fields.count), "i4")
+    leads = opens_side & (side < 2)
+    firsts[side[leads], match[leads]] = team[leads]
+    entrants = entrants.with_columns(side=side)
+    _check_repeats(fields, list(teams), entrants)
+    return Players(teams, firsts[0], firsts[1], entrants)
+
+
+def _check_repeats(fields: Fields, names: list[str], entrants: pl.DataFrame) -> None:
+    keys = np.sort((entrants["match"].to_numpy().astype("i8") << 32) | entrants["team"].to_numpy())
+    if (keys[1:] != keys[:-1]).all():
+        return
+    twice = ~pl.struct("match", "side", "team").is_first_distinct()
+    refuse_entrants(fields, entrants, twice, lambda e: f'"{names[e["team"]]}" is in a side twice.')
+    # A constructor is on a side with each of its drivers.
+    sized = entrants.with_columns(size=pl.len().over("match", "side"))
+    may_share = ((pl.col("side").max() > 1) & (pl.col("size").min() > 1)).over("match")
+    again = ~pl.struct("match", "team").is_first_distinct() & ~may_share
+    refuse_entrants(fields, sized, again, lambda e: f'"{names[e["team"]]}" is on two sides.')
+
+
+def refuse_entrants(
+    fields: Fields, frame: pl.DataFrame, is_bad: pl.Expr, reason: Callable[[dict[str, Any]], str]
+) -> None:
+    """Refuses each match that has such a player or side, at the first one's row."""
+    bad = frame.filter(is_bad).unique("match", keep="first", maintain_order=True)
+    at = {match: index for index, match in enumerate(bad["match"].to_list())}
+    rows = dict(zip(at, bad["row"].to_list(), strict=True))
+    fields.refuse_matches(rows, lambda match: reason(bad.row(at[match], named=True)))
