@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -14,9 +14,6 @@ from stream.cli.printing import note, print_json, print_rows, printable
 from stream.cli.reading_bar import ReadingBar
 from stream.cli.source import Source
 from stream.errors import RatingsError
-
-if TYPE_CHECKING:
-    from stream.analysis.simulation.simulate import Simulation, TeamChances
 
 
 def _option(name: str, metavar: str | None, meaning: str) -> Any:
@@ -50,6 +47,33 @@ class TableRules:
         }
 
 
+@dataclass(frozen=True)
+class TieRules:
+    legs: Annotated[
+        str | None, _option("legs", "2,2,1", "Legs in a tie: one number, or one a round.")
+    ] = None
+    best_of: Annotated[
+        str | None, _option("best-of", "7", "Games in a series: one number, or one a round.")
+    ] = None
+    away_goals: Annotated[bool, _option("away-goals", None, "They settle level legs.")] = False
+    neutral: Annotated[bool, _option("neutral", None, "No leg or game is at home.")] = False
+
+    def keywords(self) -> dict[str, Any]:
+        return {
+            "legs": _counts(self.legs, "--legs"),
+            "best_of": _counts(self.best_of, "--best-of"),
+            "away_goals": self.away_goals,
+            "neutral": self.neutral,
+        }
+
+
+def _counts(text: str | None, option: str) -> list[int] | None:
+    try:
+        return None if text is None else list(map(int, options.listed(text)))
+    except ValueError:
+        raise RatingsError(f'{option} has "{text}" where it needs whole numbers.') from None
+
+
 def _number(text: str, option: str) -> float:
     try:
         return float(text)
@@ -64,6 +88,7 @@ def register(app: typer.Typer) -> None:
 def simulate(
     source: Source,
     rules: TableRules,
+    ties: TieRules,
     knockout: Annotated[
         str | None, _option("knockout", "A,B,C,D", "Teams in bracket order. A - is a bye.")
     ] = None,
@@ -79,6 +104,9 @@ def simulate(
     ] = None,
     as_of: options.AsOf = None,
     competition: options.Competition = None,
+    league: Annotated[
+        str | None, _option("league", "TEAM", "Any team of the league, if the pool has several.")
+    ] = None,
     threads: Annotated[int | None, _option("threads", "N", "By default, one a core.")] = None,
     top: options.Top = None,
     output: options.OutputFormat = Format.TABLE,
@@ -86,6 +114,7 @@ def simulate(
     """Play out the remaining fixtures, a knockout or a tournament, and give each team's chances."""
     import msgspec
 
+    from stream.analysis.simulation.answer import FORMATS
     from stream.library.simulate import simulate
 
     history = source.history().choosing(source.choice())
@@ -101,54 +130,20 @@ def simulate(
             start=start,
             as_of=as_of,
             competition=competition,
+            league=league,
             threads=threads,
             progress=partial(bar.show, "Simulating"),
             **rules.keywords(),
+            **ties.keywords(),
         )
     note(printable(simulation.basis))
     shown = msgspec.structs.replace(simulation, teams=simulation.teams[:top])
     if output is Format.JSON:
         print_json(shown)
     elif output is Format.CSV:
-        print_rows([_flattened(team) for team in msgspec.to_builtins(shown.teams)], output)
+        print_rows(shown.rows(), output)
     else:
-        _print_table(simulation, top)
-
-
-def _flattened(team: dict[str, Any]) -> dict[str, Any]:
-    """A column for each place and stage, and one for its standard error."""
-    for ending in ("", "_stderr"):
-        places = enumerate(team.pop("places" + ending, ()), 1)
-        stages = team.pop("stages" + ending, {}).items()
-        team |= {f"place_{place}{ending}": p for place, p in places}
-        team |= {name.replace(" ", "_").replace("-", "_") + ending: p for name, p in stages}
-    return team
-
-
-def _print_table(simulation: "Simulation", top: int | None) -> None:
-    teams = simulation.teams
-    stages = [s for s in teams[0].stages or () if any((t.stages or {})[s] < 1 for t in teams)]
-    rows = [_row(team, stages) for team in teams[:top]]
-    formats = {column: ".1%" for row in rows for column in row}
-    formats |= {"played": "d", "points": "g", "expected": ".1f", "mean place": ".1f"}
-    print_rows(rows, Format.TABLE, formats=formats)
-    scores = f"scores from {simulation.score_model}" if simulation.score_model else "no scores"
-    note(
-        f"{simulation.runs:,} runs, with outcomes from {simulation.model} and {scores}. "
-        f"No standard error is above {0.5 / simulation.runs**0.5:.2%}."
-    )
-
-
-def _row(team: "TeamChances", stages: list[str]) -> dict[str, Any]:
-    row: dict[str, Any] = {"team": team.team}
-    if team.stages is None and team.places:
-        places = team.places
-        row |= {"played": team.played, "points": team.points, "expected": team.expected_points}
-        row["mean place"] = sum(place * p for place, p in enumerate(places, 1))
-        ends = {"top 4": sum(places[:4]), "bottom 3": sum(places[-3:])}
-        ends = ends if len(places) >= 8 else {"last": places[-1]}
-        return row | {"title": team.title, "±": team.title_stderr} | ends
-    if team.places:
-        row |= {"group": team.group, "wins group": team.places[0]}
-    row |= {stage: (team.stages or {})[stage] for stage in stages}
-    return row | {"title": team.title, "±": team.title_stderr}
+        rows = simulation.summary()[:top]
+        formats = {column: ".1%" for row in rows for column in row} | FORMATS
+        print_rows(rows, Format.TABLE, formats=formats)
+        note(simulation.method)

@@ -82,6 +82,9 @@ class Model(Generic[Settings]):
     """Whether a pool and its teams have learned enough for that distribution to mean anything."""
     has_uncertainty: bool = False
     """Each team has an `uncertainty`: the standard deviation of its rating."""
+    strength_variance: Callable[[Settings, Record, Array, float, Array], Array] | None = None
+    """`(settings, pool, teams, time, matches)`: how wrong each team's rating may be by that time,
+    and after so many more matches, where a match's luck has a variance of 1. Simulations use it."""
     has_expected_score: bool = False
     """Each forecast gives `expected` and, with the result, `expected_after`."""
     learns_only_ratings: bool = False

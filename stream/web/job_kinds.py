@@ -5,7 +5,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct, field
 
-from stream.analysis.simulation.simulate import DEFAULT_RUNS, Simulation
+from stream.analysis.simulation.answer import Simulation
+from stream.analysis.simulation.simulate import DEFAULT_RUNS
 from stream.analysis.simulation.spec import MAX_TEAMS
 from stream.analysis.simulation.tournament import Tournament
 from stream.events.inputs import Name, Time
@@ -31,6 +32,11 @@ class SimulationJob(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     start: Time | None = field(default=None, name="from")
     as_of: Time | None = None
     competition: Name | None = None
+    league: Name | None = None
+    legs: int | list[int] | None = None
+    best_of: int | list[int] | None = None
+    away_goals: bool = False
+    neutral: bool = False
     meetings: int | None = None
     points: list[float] | None = None
     tie_breaks: list[Name] | None = None

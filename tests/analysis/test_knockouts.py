@@ -10,6 +10,7 @@ from scipy.stats import skellam
 import stream
 from stream.errors import RatingsError
 from stream.library.sources import load
+from stream.models.settings import ModelSelection
 from tests.support.histories import played, season
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "tournaments"
@@ -43,6 +44,7 @@ def exact_titles(history, slots):
 def test_a_knockout_agrees_with_the_exact_chances(scores):
     history, entered = season(400, scores=scores), [TEAMS[n] for n in (5, 9, 11, 2, 7, 8)]
     slots = [entered[0], "-", *entered[2:4], entered[1], "-", *entered[4:]]
+    history = history.choosing(ModelSelection(("elo", "poisson")))  # Ties are then independent.
     titles = exact_titles(history, slots)
     finals = exact_titles(history, slots[:4]) | exact_titles(history, slots[4:])
     for team in stream.simulate(history, knockout=entered, runs=200_000).teams:

@@ -9,14 +9,15 @@ from pytest import approx
 
 import stream
 from stream.analysis.forecast.fixtures import new_fixtures
-from stream.analysis.forecast.scorelines import CHANCES, WIDEST, grid_of
 from stream.analysis.simulation.league import league_plan
-from stream.analysis.simulation.sampling import alias_tables, draw_score, look_up_score
+from stream.analysis.simulation.score_tables import STEPS, score_tables
 from stream.analysis.simulation.spec import TIE_BREAKS, Scoring
 from stream.analysis.simulation.tables import COLUMNS, RESULT, count_results, rank
 from stream.errors import RatingsError
 from stream.events.times import parse_times
 from stream.library.sources import load
+from stream.models.scores.grid import CHANCES, grid_of
+from stream.models.scores.shape import NEW_SHAPE
 from tests.support.events import Run, fixture, result
 from tests.support.histories import season
 
@@ -49,16 +50,13 @@ def test_the_last_matches_agree_with_every_way_they_can_end(kind):
         assert abs(team.expected_points - means[team.team]) <= 4 * team.expected_points_stderr
 
 
-def test_both_ways_of_drawing_a_score_follow_the_grid():
-    chances, draws = np.array([(0.5, 0.3, 0.2, 1.4, 1.1, -0.2)], CHANCES), 30_000
-    (_, _, grid), (cells, bounds) = grid_of(chances), alias_tables(chances)
-    dice, masses = np.ones(1, "u8"), np.empty((4, WIDEST + 1))
-    looked_up, worked_out = np.zeros((2, *grid.shape))
-    for outcome in np.repeat([0, 1, 2], [15_000, 9_000, 6_000]):
-        looked_up[look_up_score(cells, bounds[0], bounds[1], dice)] += 1 / draws
-        worked_out[draw_score(chances[0], outcome, masses, dice)] += 1 / draws
-    for seen in (looked_up, worked_out):
-        assert (np.abs(seen - grid) < 4 * np.sqrt(grid / draws) + 2 / draws).all()
+def test_simulated_scores_follow_the_grid():
+    chances = np.array([(0.5, 0.3, 0.2, 1.4, 1.1, -0.2)], CHANCES)
+    (_, _, grid), (_, (table,)) = grid_of(chances, NEW_SHAPE), score_tables(chances, NEW_SHAPE)
+    drawn = np.zeros(grid.shape)
+    for chance, scores in zip((0.5, 0.3, 0.2), table, strict=True):
+        np.add.at(drawn, tuple(scores.T), chance / STEPS)
+    assert np.abs(drawn - grid).max() < 0.5 / STEPS
 
 
 def slow_order(teams, games, rules):
@@ -203,8 +201,8 @@ def test_progress_is_reported_and_can_stop_it():
     ("options", "message"),
     [
         ({}, "no fixtures left"),
-        ({"meetings": 2, "runs": 0}, "--runs must be"),
-        ({"meetings": 2, "seed": -1}, "--seed must be"),
+        ({"meetings": 2, "runs": 0}, "`runs` must be"),
+        ({"meetings": 2, "seed": -1}, "`seed` must be"),
         ({"meetings": 100, "runs": 10_000_000}, "This league allows"),
         ({"meetings": 2, "competition": "Cup"}, "no competition"),
     ],

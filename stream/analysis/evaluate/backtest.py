@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from stream.accel.compiled import Array
 from stream.analysis.arena.cross_validation import held_out_chances
+from stream.analysis.evaluate.lines import LineScore
+from stream.analysis.evaluate.season_ranges import SeasonRange
 from stream.analysis.forecast.predict import implied_chances
 from stream.columns.matches import AWAY, HOME, OUTCOMES
 from stream.errors import RatingsError, option
@@ -62,6 +64,9 @@ class Backtest(Struct, frozen=True):
     scores: list[Score]
     """The models, then bookmakers if there are odds, then base rates."""
     calibration: list[CalibrationBin]
+    lines: list[LineScore] = []
+    seasons: list[SeasonRange] = []
+    """These two are of the pool's own forecast, and are empty unless asked for."""
 
 
 def backtest(

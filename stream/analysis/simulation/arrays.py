@@ -1,24 +1,29 @@
 """From a plan to the arrays that its runs are played on."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from stream.accel.compiled import Array
-from stream.analysis.forecast.predict import states_of
-from stream.analysis.forecast.scorelines import CHANCES
+from stream.accel.compiled import Array, kernel
+from stream.analysis.forecast.fixtures import new_fixtures
 from stream.analysis.simulation.brackets import slot_rows
-from stream.analysis.simulation.engine import NOBODY, Bracket, Groups, Learner, Schedule
-from stream.analysis.simulation.sampling import CELL, alias_tables
+from stream.analysis.simulation.engine import Bracket, Groups
+from stream.analysis.simulation.play import Learner, Schedule, lead_of
+from stream.analysis.simulation.score_tables import score_tables
 from stream.analysis.simulation.spec import PARTS_OF_A_POINT, Plan
 from stream.analysis.simulation.tables import COLUMNS, POINTS, RATING, RESULT, count_results, rank
+from stream.analysis.simulation.ties import GAME, NOBODY, Ties
 from stream.analysis.simulation.tournament import matches_at_venue
 from stream.columns.matches import DRAW
 from stream.errors import RatingsError
+from stream.models.blend.forecaster import BLEND, Forecaster
 from stream.models.contract import PROBABILITIES
 from stream.models.loops import Rated
+from stream.models.scores.grid import CHANCES
 
 _ENOUGH_TO_SEE_A_DRAW = 200
+_MOST_POINT_BINS = 1_000
 
 
 @dataclass(frozen=True)
@@ -27,85 +32,102 @@ class Stage:
 
     groups: Groups
     bracket: Bracket
+    ties: Ties
     schedule: Schedule
-    learners: list[Learner]
-    model: str
-    score_model: str | None
+    learner: Learner | None
 
-    def new_learners(self) -> tuple[Learner | None, Learner | None]:
+    def new_learner(self) -> Learner | None:
         """Each block of runs needs its own."""
-        fresh: list[Learner | None] = [None, None]
-        for i, learner in enumerate(self.learners):
-            output = learner.output.copy()
-            fresh[i] = learner._replace(
-                pool=np.zeros(2, learner.pool.dtype),
-                teams=np.zeros(len(learner.teams) + 2, learner.teams.dtype),
-                output=output,
-                numbers=output.view("f8"),
-            )
-        return fresh[0], fresh[1]
+        if (learner := self.learner) is None:
+            return None
+        pool, teams, match = learner.pool.copy(), learner.teams.copy(), learner.match.copy()
+        spares = pool.copy(), teams[:2].copy(), match.copy()
+        output = learner.output.copy()
+        return learner._replace(pool=pool, teams=teams, spares=spares, match=match, output=output)
 
 
-def stage(plan: Plan, *, update: bool) -> Stage:
-    history, teams = plan.history, np.array(plan.teams)
-    forecaster = states_of(history)
-    states, lead, score_model = forecaster.models, forecaster.blend.lead, forecaster.score_model
-    ties = matches_at_venue(plan, *_every_pair(teams if plan.slots else teams[:0]))
-    ties["knockout"] = True
-    matches = np.concatenate([plan.fixtures, ties])
-    found = forecaster.forecast(matches, history)
+def stage(plan: Plan, states: Forecaster, *, update: bool) -> Stage:
+    history, teams, lead = plan.history, np.array(plan.teams), states.models[states.blend.lead]
+    singles, homes = _knockout_matches(plan, teams)
+    matches = np.concatenate([plan.fixtures, singles, homes])
+    if matches["lineup"].any():
+        raise RatingsError("A simulation plays one team against another, not sides of players.")
+    found = states.forecast(matches, history)
 
-    # A model of scores would forecast draws in a sport that has none.
-    outcomes = history.matches["outcome"]
-    has_draws = len(outcomes) < _ENOUGH_TO_SEE_A_DRAW or bool((outcomes == DRAW).any())
-    if not has_draws:
-        chances = found.chances
+    # On its own, a model of scores would forecast draws in a sport that has none.
+    outcomes, chances = history.matches["outcome"], found.chances
+    has_draws = len(outcomes) < _ENOUGH_TO_SEE_A_DRAW or (outcomes == DRAW).any()
+    if not has_draws and states.blend.name != BLEND:
         chances["p_home"] /= chances["p_home"] + chances["p_away"]
         chances["p_draw"], chances["p_away"] = 0.0, 1.0 - chances["p_home"]
+    odds, scores = score_tables(chances, found.shapes)
 
-    learners = []
-    for model in dict.fromkeys([lead, score_model or lead]) if update else ():
-        gives = PROBABILITIES * (model == lead) + ("home_goals", "away_goals", "rho") * (
-            model == score_model
-        )
-        params = states[model].model.match_params(states[model].settings, matches, history)
-        learners.append(_learner(states[model], teams, params, gives))
+    learner = None
+    if update:
+        own = np.zeros(len(matches), CHANCES)
+        for field in PROBABILITIES:
+            own[field] = found.outputs[states.blend.lead].matches[field]
+        _note_leads(own, odds)
+        params = lead.model.match_params(lead.settings, matches, history)
+        state, match = (lead.pool, lead.teams[teams]), matches[:1]
+        spares, output = (*state, match), np.zeros(1, lead.model.output)
+        packed = lead.model.pack(lead.settings)
+        learner = Learner(packed, params, *state, *state, spares, match, output)
 
     numbers = np.full(len(history.teams), NOBODY)
     numbers[teams] = np.arange(len(teams))
     for side in ("home", "away"):
         matches[side] = numbers[matches[side]]
-    tabled = found.chances[: len(plan.fixtures)]
-    tables = (
-        (np.empty(0, CELL), np.zeros(len(tabled) + 1, "i8")) if update else alias_tables(tabled)
-    )
-    groups = _groups(plan, numbers, states[lead].teams["rating"][teams], *tables)
+    variances = np.zeros(0)
+    if lead.model.strength_variance and not update:
+        variances = _variances(lead, teams, matches, len(plan.fixtures))
+        odds["shrink"] = (1.0 + variances[matches["home"]] + variances[matches["away"]]) ** -0.5
+
+    groups = _groups(plan, numbers, lead.teams["rating"][teams])
+    first = len(plan.fixtures)
     return Stage(
         groups=groups,
-        bracket=_bracket(plan, numbers, groups),
-        schedule=Schedule(matches, found.chances, has_draws),
-        learners=learners,
-        model=forecaster.blend.name,
-        score_model=score_model,
+        bracket=_bracket(plan, groups),
+        ties=_ties(plan, numbers, first, first + len(singles)),
+        schedule=Schedule(matches, odds, scores, np.sqrt(variances)),
+        learner=learner,
     )
 
 
-def _every_pair(teams: Array) -> tuple[Array, Array]:
-    return np.repeat(teams, len(teams)), np.tile(teams, len(teams))
+@kernel
+def _note_leads(chances: Array, odds: Array) -> None:
+    for i in range(len(chances)):
+        odds[i].lead = lead_of(chances[i])
 
 
-def _learner(rated: Rated, teams: Array, params: Array, gives: tuple[str, ...]) -> Learner:
-    fields, output = rated.model.output.names or (), np.zeros(1, rated.model.output)
-    sources = [
-        fields.index(field) if field in gives and field in fields else NOBODY
-        for field in CHANCES.names or ()
-    ]
-    state = rated.pool, rated.teams[teams]
-    settings = rated.model.pack(rated.settings)
-    return Learner(settings, params, *state, *state, output, output.view("f8"), np.array(sources))
+def _knockout_matches(plan: Plan, teams: Array) -> tuple[Array, Array]:
+    """For each ordered pair: a single match, and one of a longer tie, if any round has those."""
+    pairs, none = (np.repeat(teams, len(teams)), np.tile(teams, len(teams))), plan.fixtures[:0]
+    singles = matches_at_venue(plan, *pairs) if 1 in plan.games else none
+    homes = none
+    if max(plan.games, default=1) > 1:
+        when = {"played_at": plan.played_at, "competition": plan.competition}
+        homes = new_fixtures(plan.history, *pairs, neutral=plan.neutral, **when)  # type: ignore[arg-type]
+    singles["knockout"], homes["knockout"] = True, True
+    return singles, homes
 
 
-def _groups(plan: Plan, numbers: Array, ratings: Array, cells: Array, bounds: Array) -> Groups:
+def _variances(lead: Rated, teams: Array, matches: Array, fixtures: int) -> Array:
+    """Of each team's mean strength over what is left, in squared units of a match's luck.
+
+    The mean of a random walk varies as much as the walk does a third of the way along.
+    """
+    assert lead.model.strength_variance
+    times = matches["played_at"][: fixtures or 1]
+    sides = np.concatenate([matches["home"][:fixtures], matches["away"][:fixtures]])
+    when = times.min() + (times.max() - times.min()) / 3
+    played = np.bincount(sides, minlength=len(teams)) / 3
+    return lead.model.strength_variance(
+        lead.settings, lead.pool[0], lead.teams[teams], when, played
+    )
+
+
+def _groups(plan: Plan, numbers: Array, ratings: Array) -> Groups:
     listed = np.concatenate([plan.played, plan.fixtures])
     results = np.zeros(len(listed), RESULT)
     results["outcome"] = listed["outcome"]
@@ -122,19 +144,38 @@ def _groups(plan: Plan, numbers: Array, ratings: Array, cells: Array, bounds: Ar
         table[team, POINTS] += round(change * PARTS_OF_A_POINT)
     count_results(table, results[: len(plan.played)], points)
     apart = [place == 0 for teams in plan.groups.values() for place in range(len(teams))]
+
+    to_play = results[len(plan.played) :]
+    left = np.bincount(np.concatenate([to_play["home"], to_play["away"]]), minlength=len(ratings))
+    reach = int(left.max() * (points[0] - points[2]))
+    width = max(math.gcd(*(points - points[2]).tolist()), -(-reach // _MOST_POINT_BINS), 1)
     return Groups(
-        np.array(apart, bool), table, results, points, plan.scoring.rules(), cells, bounds
+        apart=np.array(apart, bool),
+        table=table,
+        results=results,
+        fixtures=len(to_play),
+        points=points,
+        rules=plan.scoring.rules(),
+        fewest_points=table[:, POINTS] + left * points[2],
+        bin_width=width,
+        bins=reach // width + 1,
     )
 
 
-def _bracket(plan: Plan, numbers: Array, groups: Groups) -> Bracket:
+def _ties(plan: Plan, numbers: Array, singles: int, homes: int) -> Ties:
     size = len(plan.teams) if plan.slots else 0
-    winners = np.full((size, size), NOBODY, "i4")
-    for pair in reversed(plan.decided if size else ()):
-        winner, loser = numbers[list(pair)]
-        winners[winner, loser] = winners[loser, winner] = winner
+    played = np.array(sorted(plan.tie_games if size else (), key=lambda g: sorted(g[:2])), GAME)
+    for field in ("home", "away", "through"):
+        played[field] = np.where(played[field] == NOBODY, NOBODY, numbers[played[field]])
+    spans = np.zeros((size, size, 2), "i4")
+    for at, (one, other) in reversed(list(enumerate(played[["home", "away"]].tolist()))):
+        spans[one, other] = spans[other, one] = at, spans[one, other, 1] + 1
+    return Ties(np.array(plan.games, "i8"), plan.away_goals, singles, homes, played, spans)
+
+
+def _bracket(plan: Plan, groups: Groups) -> Bracket:
     slots, contenders, row_of = slot_rows(plan, _slots_as_played(plan, groups))
-    return Bracket(slots, contenders, len(plan.open_slots), row_of, winners)
+    return Bracket(slots, contenders, len(plan.open_slots), row_of)
 
 
 def _slots_as_played(plan: Plan, groups: Groups) -> dict[int, int]:
@@ -146,7 +187,7 @@ def _slots_as_played(plan: Plan, groups: Groups) -> dict[int, int]:
     rank(order[: len(apart)], apart, table, groups.results, groups.points, groups.rules, dice)
     teams = np.array(plan.teams)[order].tolist()
     rivals: dict[int, int] = {}
-    for one, other in (*plan.decided, *plan.level):
+    for one, other, *_ in plan.tie_games:
         rivals.setdefault(one, other)
         rivals.setdefault(other, one)
     return {

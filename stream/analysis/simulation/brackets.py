@@ -9,8 +9,8 @@ from itertools import accumulate, combinations
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.analysis.simulation.engine import NOBODY
 from stream.analysis.simulation.spec import Plan
+from stream.analysis.simulation.ties import NOBODY
 from stream.errors import RatingsError, UnknownNameError
 
 BYE = "-"
@@ -75,15 +75,44 @@ def lay_out(plan: Plan, names: Sequence[str]) -> Plan:
     return replace(plan, entrants=entrants, slots=slots, open_slots=open_slots)
 
 
+def with_seating(
+    plan: Plan, names: Sequence[str], against: Sequence[str], rows: Sequence[str]
+) -> Plan:
+    """Each row names the groups whose teams meet the slots in `against`, in that order."""
+    slots = [names.index(name) ^ 1 if name in names else NOBODY for name in against]
+    if sorted(slots) != sorted(plan.open_slots):
+        rivals = ", ".join(names[slot ^ 1] for slot in plan.open_slots) or "none"
+        raise RatingsError(
+            f'seating.against must name each slot facing one such as "3A/B". They are: {rivals}.'
+        )
+    groups = [name for name, teams in plan.groups.items() for _ in teams]
+    seating = {}
+    for row in rows:
+        seated = {
+            slot: place
+            for slot, group in zip(slots, row.split(), strict=False)
+            for place in plan.open_slots[slot]
+            if groups[place] == group
+        }
+        if not len(set(seated.values())) == len(row.split()) == len(slots):
+            raise RatingsError(
+                f'The seating "{row[:80]}" must name {len(slots)} different groups, with spaces '
+                "between them, each one that its slot of the bracket takes."
+            )
+        seating[frozenset(seated.values())] = seated
+    return replace(plan, seating=seating)
+
+
 def slot_rows(plan: Plan, known: Mapping[int, int]) -> tuple[Array, Array, Array]:
     """The `slots`, `contenders` and `row_of` of a `Bracket`. `known` fills some open slots."""
-    takes = plan.open_slots
+    takes = dict(plan.open_slots)
     contenders = sorted({place for places in takes.values() for place in places})
-    narrowed = {**takes, **{slot: [place] for slot, place in known.items()}}
+    as_played = {slot: [place] for slot, place in known.items()}
     rows, row_of = [], np.zeros(1 << len(contenders), "i4")
     for row, chosen in enumerate(combinations(range(len(contenders)), len(takes))):
         through = [contenders[i] for i in chosen]
-        for allowed in (narrowed, takes):
+        fixed = {slot: [p] for slot, p in plan.seating.get(frozenset(through), {}).items()} or takes
+        for allowed in (fixed | as_played, takes | as_played, fixed):
             seated: dict[int, int] = {}
             if all(_seat(place, allowed, seated, set()) for place in through):
                 break

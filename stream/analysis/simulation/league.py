@@ -7,11 +7,14 @@ from stream.analysis.forecast.fixtures import competition_named, new_fixtures
 from stream.analysis.seasons import season_numbers, teams_in
 from stream.analysis.simulation.spec import Plan, Scoring, check_size, unmet
 from stream.columns.matches import LABELS, UNPLAYED, blank_matches
-from stream.errors import RatingsError
-from stream.events.times import LATEST, format_time
+from stream.errors import RatingsError, option
+from stream.events.times import LATEST, YEAR, format_time
 from stream.ledger.history import History
+from stream.ledger.links import linked_groups
 
 MAX_MEETINGS = 100
+EVERY_LEAGUE = "all"
+_MOST_NAMED = 10
 
 
 def league_plan(
@@ -20,20 +23,27 @@ def league_plan(
     start: int | None = None,
     until: int | None = None,
     competition: str | None = None,
+    league: str | None = None,
     meetings: int | None = None,
     scoring: Scoring | None = None,
 ) -> Plan:
     """The season that is under way, or else the one that counts from `start`.
 
     Results from `until` on are played again as fixtures. With `meetings`, fixtures are added
-    until each two teams meet that often.
+    until each two teams meet that often. `league` names a team, to choose among leagues that no
+    match links.
     """
     if meetings is not None and not 1 <= meetings <= MAX_MEETINGS:
-        raise RatingsError(f"--meetings must be from 1 to {MAX_MEETINGS}, not {meetings}.")
+        raise RatingsError(
+            f"{option('meetings')} must be from 1 to {MAX_MEETINGS}, not {meetings}."
+        )
     known = history if until is None else history.until(until)
     listed = np.concatenate([history.matches, history.fixtures])
     is_known = np.arange(len(listed)) < len(known.matches)
-    label = competition_named(history, competition) or _main_competition(listed, is_known)
+    label = competition_named(history, competition)
+    own = _one_league(history, listed, is_known, label, league)
+    listed, is_known = listed[own], is_known[own]
+    label = label or _main_competition(listed, is_known)
     # A match that names no competition is taken to be in this one, unless one was asked for.
     fits = np.isin(listed["competition"], [label] if competition else [label, 0]) | (label == 0)
     rows = np.flatnonzero(fits & ~listed["knockout"])
@@ -52,8 +62,8 @@ def league_plan(
     if not len(fixtures):
         raise RatingsError(
             f'The current season of pool "{history.pool}" has no fixtures left to play. Add some, '
-            "complete a round robin with --meetings 2, go back in time with --as-of DATE, "
-            "or simulate a --knockout or a --tournament."
+            f"complete a round robin with {option('meetings', 2)}, go back in time with "
+            f"{option('as_of', 'DATE')}, or give {option('knockout')} or {option('tournament')}."
         )
 
     basis = f"{_table_of(played, history.labels[label])}. "
@@ -69,6 +79,37 @@ def league_plan(
         fixtures=fixtures,
         scoring=scoring or Scoring(),
     )
+
+
+def _one_league(
+    history: History, listed: Array, is_known: Array, label: int, team: str | None
+) -> Array:
+    """Which matches are in the league of the named team, or else in the only one being played."""
+    counted = ~listed["knockout"] & ((listed["competition"] == label) | (label == 0))
+    if not counted.any() or (team == EVERY_LEAGUE and team not in history.teams):
+        return np.ones(len(listed), bool)
+    teams, rows = np.arange(len(history.teams)), np.flatnonzero(~listed["knockout"])
+    groups = linked_groups(listed, rows, history.lineups, teams, history.teams)
+    group_of = groups[listed["home"]]
+    if team is not None:
+        return np.asarray(group_of == groups[history.team(team)])
+
+    current, times = counted & ~is_known, listed["played_at"]
+    if not current.any():
+        current = counted & (times >= times[counted].max() - YEAR / 2)
+    found, firsts = np.unique(group_of[current], return_index=True)
+    # After one round, a league is still only so many pairs.
+    if np.bincount(groups)[found].max() <= 2:
+        return np.ones(len(listed), bool)
+    if len(found) > 1:
+        examples = [history.teams[home] for home in listed["home"][current][firsts[:_MOST_NAMED]]]
+        raise RatingsError(
+            f'Pool "{history.pool}" holds {len(found):,} leagues that no match links, such as '
+            f"those of {', '.join(examples)}. Which should be simulated? Name any of its teams, "
+            f"as in {option('league', examples[0])}. If they are one league, pass "
+            f"{option('league', EVERY_LEAGUE)}."
+        )
+    return np.asarray(group_of == found[0])
 
 
 def _table_of(played: Array, competition: str) -> str:

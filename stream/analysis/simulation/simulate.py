@@ -1,63 +1,37 @@
 """Each team's chance of each place and stage, from many runs of a plan."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
 
 from stream.accel.compiled import Array
+from stream.analysis.forecast.predict import newcomer_note, states_of, unlinked_note
+from stream.analysis.simulation.answer import Simulation, TeamChances
 from stream.analysis.simulation.arrays import Stage, stage
 from stream.analysis.simulation.engine import Counts, play_runs
 from stream.analysis.simulation.spec import PARTS_OF_A_POINT, Plan
 from stream.analysis.simulation.tables import POINTS
-from stream.errors import RatingsError
+from stream.cores import usable_cores
+from stream.errors import RatingsError, option
+from stream.ledger.links import NO_RESULTS
+from stream.models.blend.forecaster import Forecaster
 
 DEFAULT_RUNS = 10_000
 MAX_RUNS = 10_000_000
 MAX_THREADS = 256
 MAX_WORK = 10_000_000_000
-"""Of runs times the cost of one, counted in matches whose scores are looked up."""
-_WORKED_OUT = 40
-"""The cost of a match whose score is not looked up."""
+"""Of runs times the cost of one, counted in league matches."""
+_LEARNED = 40
+"""The cost of a match that a model learns from."""
+_IN_A_TIE = 4
 _BLOCK_WORK = 1_000_000
+_TAIL = 0.025
+_MOST_NOTES = 5
 
 Progress = Callable[[int, int], None]
 """Is told the runs done and the runs asked for. It may raise to stop the simulation."""
-
-
-class TeamChances(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`places` are in the league or the group, from first. `stages` are those it reaches."""
-
-    team: str
-    title: float
-    title_stderr: float
-    group: str | None = None
-    played: int | None = None
-    points: float | None = None
-    expected_points: float | None = None
-    expected_points_stderr: float | None = None
-    places: list[float] | None = None
-    places_stderr: list[float] | None = None
-    stages: dict[str, float] | None = None
-    stages_stderr: dict[str, float] | None = None
-
-
-class Simulation(Struct, frozen=True, kw_only=True):
-    """Outcomes come from `model`, and their scores from `score_model`."""
-
-    pool: str
-    offset: int
-    kind: str
-    basis: str
-    runs: int
-    seed: int
-    update: bool
-    model: str
-    score_model: str | None
-    teams: list[TeamChances]
 
 
 def simulate(
@@ -68,12 +42,17 @@ def simulate(
     update: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
+    states: Forecaster | None = None,
 ) -> Simulation:
-    """The same for a seed on any number of threads. With `update`, ratings move inside a run."""
-    _check_range("--runs", runs, 1, MAX_RUNS)
-    _check_range("--seed", seed, 0, 2**63 - 1)
-    _check_range("--threads", 1 if threads is None else threads, 1, MAX_THREADS)
-    staged = stage(plan, update=update)
+    """The same for a seed on any number of threads. With `update`, ratings move inside a run.
+
+    `states` saves rating the plan's history, if they are to hand.
+    """
+    _check_range("runs", runs, 1, MAX_RUNS)
+    _check_range("seed", seed, 0, 2**63 - 1)
+    _check_range("threads", 1 if threads is None else threads, 1, MAX_THREADS)
+    states = states or states_of(plan.history)
+    staged = stage(plan, states, update=update)
     cost = _cost_of_a_run(plan, staged)
     if runs * cost > MAX_WORK:
         raise RatingsError(f"This {plan.kind} allows {MAX_WORK // cost:,} runs, not {runs:,}.")
@@ -81,18 +60,19 @@ def simulate(
 
     def no_counts() -> Counts:
         rounds = np.zeros((shape[0], len(plan.slots).bit_length()), "i8")
-        return Counts(np.zeros(shape, "i8"), rounds, np.zeros((shape[0], 2)))
+        final_points = np.zeros((shape[0], staged.groups.bins), "i8")
+        return Counts(np.zeros(shape, "i8"), rounds, np.zeros((shape[0], 2)), final_points)
 
     # Blocks do not depend on the threads, and are added up in order.
     block, total = max(_BLOCK_WORK // cost, min(shape[1], 100), 1), no_counts()
 
     def play(first: int) -> Counts:
         counts, span = no_counts(), (first, min(first + block, runs))
-        parts = staged.groups, staged.bracket, staged.schedule
-        play_runs(*parts, *staged.new_learners(), int(seed), span, counts)
+        parts = staged.groups, staged.bracket, staged.ties, staged.schedule
+        play_runs(*parts, staged.new_learner(), int(seed), span, counts)
         return counts
 
-    with ThreadPoolExecutor(threads or os.cpu_count()) as workers:
+    with ThreadPoolExecutor(threads or usable_cores()) as workers:
         try:
             for done, counts in enumerate(workers.map(play, range(0, runs, block)), 1):
                 for running, more in zip(total, counts, strict=True):
@@ -108,33 +88,45 @@ def simulate(
             names = plan.history.teams
             raise RatingsError(
                 f'"{names[winner]}" beat "{names[loser]}", but the bracket need not bring them '
-                "together. Check --from and --competition, or give the bracket as it now stands."
+                f"together. Check {option('start')} and {option('competition')}, or give the "
+                "bracket as it now stands."
             )
     return Simulation(
         pool=plan.history.pool,
         offset=plan.history.offset,
         kind=plan.kind,
-        basis=plan.basis,
+        basis=" ".join([plan.basis, *_cautions(plan)]),
         runs=int(runs),
         seed=int(seed),
         update=update,
-        model=staged.model,
-        score_model=staged.score_model,
+        model=states.blend.name,
+        score_model=states.score_model,
+        uncertainty_model=states.blend.lead if len(staged.schedule.doubts) else None,
         teams=sorted(teams, key=_best_first),
     )
 
 
-def _check_range(option: str, value: int, least: int, most: int) -> None:
+def _cautions(plan: Plan) -> list[str]:
+    names, groups = plan.history.teams, plan.history.groups
+    notes = [newcomer_note(names[team]) for team in plan.teams if groups[team] == NO_RESULTS]
+    if len(notes) > _MOST_NOTES:
+        notes = [f"{len(notes):,} teams have no results, so they are forecast as newcomers."]
+    apart = list({groups[t]: names[t] for t in plan.teams if groups[t] != NO_RESULTS}.values())
+    return [*notes, unlinked_note(*apart[:2])] if len(apart) > 1 else notes
+
+
+def _check_range(name: str, value: int, least: int, most: int) -> None:
     if not isinstance(value, int | np.integer) or not least <= value <= most:
         raise RatingsError(
-            f"{option} must be a whole number from {least} to {most:,}, not {value}."
+            f"{option(name)} must be a whole number from {least} to {most:,}, not {value}."
         )
 
 
 def _cost_of_a_run(plan: Plan, staged: Stage) -> int:
-    each = 1 if len(staged.groups.cells) else _WORKED_OUT
+    each = 1 if staged.learner is None else _LEARNED
+    games = sum(most * len(plan.slots) >> stage for stage, most in enumerate(plan.games, 1))
     ranking = len(plan.played) + 10 * len(plan.teams)
-    return each * len(plan.fixtures) + _WORKED_OUT * len(plan.slots) + ranking
+    return each * len(plan.fixtures) + max(each, _IN_A_TIE) * games + ranking
 
 
 def _chances(plan: Plan, staged: Stage, counts: Counts, runs: int) -> list[TeamChances]:
@@ -148,6 +140,9 @@ def _chances(plan: Plan, staged: Stage, counts: Counts, runs: int) -> list[TeamC
         np.concatenate([plan.played["home"], plan.played["away"]]),
         minlength=len(plan.history.teams),
     )
+    shares = counts.final_points.cumsum(axis=1) / runs
+    bins = np.array([(shares < share).sum(axis=1) for share in (_TAIL, 1.0 - _TAIL)])
+    low, high = (staged.groups.fewest_points + bins * staged.groups.bin_width) / PARTS_OF_A_POINT
     group_of = {team: name for name, teams in plan.groups.items() for team in teams}
 
     def stderr(chances: Array) -> Array:
@@ -163,6 +158,8 @@ def _chances(plan: Plan, staged: Stage, counts: Counts, runs: int) -> list[TeamC
                 "points": float(points[i]),
                 "expected_points": float(points[i] + gained[i] / PARTS_OF_A_POINT),
                 "expected_points_stderr": float(error[i]),
+                "points_low": float(low[i]),
+                "points_high": float(high[i]),
                 "places": own.tolist(),
                 "places_stderr": stderr(own).tolist(),
             }

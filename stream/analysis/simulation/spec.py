@@ -70,10 +70,17 @@ class Plan:
     """Each one's index in `teams`, once every group is in its final order."""
     open_slots: Mapping[int, list[int]] = field(default_factory=dict)
     """The slots that take one of the best of several places, with those places."""
+    seating: Mapping[frozenset[int], Mapping[int, int]] = field(default_factory=dict)
+    """By the places that go through, the place in each open slot, where the rules fix it."""
+    games: Sequence[int] = ()
+    """The most games in a tie, round by round."""
+    away_goals: bool = False
+    neutral: bool = False
+    """Neither side is at home in a tie of several games."""
+    tie_games: Sequence[tuple[int, ...]] = ()
+    """The knockout matches that have been played, as the fields of a GAME."""
     decided: Sequence[tuple[int, int]] = ()
-    """The winner and loser of each knockout match that has been played."""
-    level: Sequence[tuple[int, int]] = ()
-    """The knockout matches that were drawn, and whose winner is not known."""
+    """The winner and loser of each tie that is known to be over."""
     hosts: Sequence[int] = ()
     played_at: int | None = None
     competition: int = 0

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import groupby
 from typing import Annotated, Any
 
 import msgspec
@@ -11,7 +12,7 @@ from msgspec import Meta, Struct
 
 from stream.accel.compiled import Array
 from stream.analysis.forecast.fixtures import competition_named, new_fixtures
-from stream.analysis.simulation.brackets import BYE, lay_out, with_byes
+from stream.analysis.simulation.brackets import BYE, lay_out, with_byes, with_seating
 from stream.analysis.simulation.league import MAX_MEETINGS
 from stream.analysis.simulation.spec import (
     DEFAULT_POINTS,
@@ -21,10 +22,20 @@ from stream.analysis.simulation.spec import (
     check_size,
     unmet,
 )
-from stream.columns.matches import DRAW, HOME, MISSING
-from stream.errors import RatingsError, UnknownNameError
+from stream.analysis.simulation.ties import NOBODY, TWO_LEGS
+from stream.columns.matches import AWAY, DRAW, HOME, MISSING
+from stream.errors import RatingsError, UnknownNameError, option
 from stream.events.times import format_time
 from stream.ledger.history import History
+
+MAX_GAMES = 99
+
+
+class Seating(Struct, frozen=True, forbid_unknown_fields=True):
+    """Where the best of several places go, if the rules fix it."""
+
+    against: list[str]
+    rows: Annotated[list[str], Meta(description='The groups that meet those slots, as in "C A".')]
 
 
 class Tournament(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -38,6 +49,11 @@ class Tournament(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     meetings: Annotated[
         int, Meta(ge=1, le=MAX_MEETINGS, description="Above 1, groups play home and away.")
     ] = 1
+    legs: Annotated[int | list[int], Meta(description="1 or 2, or one for each round.")] = 1
+    best_of: Annotated[int | list[int], Meta(description="Odd, or one for each round.")] = 1
+    away_goals: Annotated[bool, Meta(description="They settle a level aggregate.")] = False
+    neutral: Annotated[bool, Meta(description="No leg or game of a series is at home.")] = False
+    seating: Seating | None = None
     points: tuple[float, ...] = DEFAULT_POINTS
     tie_breaks: tuple[str, ...] = DEFAULT_TIE_BREAKS
 
@@ -88,9 +104,14 @@ def tournament_plan(
         hosts=list(map(history.team, tournament.hosts)),
         played_at=start,
         competition=label,
+        away_goals=tournament.away_goals,
+        neutral=tournament.neutral,
     )
     if names:
-        plan = lay_out(plan, with_byes(names))
+        plan = lay_out(plan, slots := with_byes(names))
+        if tournament.seating:
+            plan = with_seating(plan, slots, tournament.seating.against, tournament.seating.rows)
+        plan = replace(plan, games=_games_by_round(tournament, len(slots).bit_length() - 1))
     for team, count in Counter(plan.teams).most_common(1):
         if count > 1:
             raise RatingsError(f'"{history.teams[team]}" is in the {plan.kind} {count} times.')
@@ -107,6 +128,27 @@ def tournament_plan(
         else new_fixtures(history, home, away, played_at=start, competition=label)
     )
     return replace(plan, fixtures=fixtures, basis=_basis(plan, tournament.name))
+
+
+def _games_by_round(tournament: Tournament, rounds: int) -> list[int]:
+    by_round = []
+    for key, given in (("legs", tournament.legs), ("best_of", tournament.best_of)):
+        counts = [given] if isinstance(given, int) else given
+        if len(counts) not in (1, rounds):
+            raise RatingsError(
+                f"The bracket has {rounds} rounds. Give {option(key)} one number, or one a round."
+            )
+        by_round.append(counts * (rounds // len(counts)))
+    for legs, best_of in zip(*by_round, strict=True):
+        if legs not in (1, TWO_LEGS):
+            raise RatingsError(f"{option('legs')} must be 1 or 2, not {legs}.")
+        if best_of % 2 == 0 or not 1 <= best_of <= MAX_GAMES:
+            raise RatingsError(
+                f"{option('best_of')} must be odd, from 1 to {MAX_GAMES}, not {best_of}."
+            )
+        if min(legs, best_of) > 1:
+            raise RatingsError("A round is played over two legs or as a series, not both.")
+    return list(map(max, *by_round))
 
 
 def matches_at_venue(plan: Plan, first: Array, second: Array) -> Array:
@@ -132,31 +174,37 @@ def _with_results(plan: Plan, meetings: int) -> Plan:
     if plan.competition:
         since = since[since["competition"] == plan.competition]
     group_of = {team: name for name, teams in plan.groups.items() for team in teams}
-    rows = since[["home", "away", "outcome", "shootout"]].tolist()
+    rows = since[["home", "away", "outcome", "home_score", "away_score", "shootout"]].tolist()
     last_match = {team: i for i, row in enumerate(rows) for team in row[:2]}
     met: Counter[frozenset[int]] = Counter()
-    in_groups, decided, level = [], [], []
-    for i, (home, away, outcome, shootout) in enumerate(rows):
+    in_groups, games, decided = [], [], []
+    for i, (home, away, outcome, home_score, away_score, shootout) in enumerate(rows):
         met[pair := frozenset((home, away))] += 1
         if group_of.get(home, home) == group_of.get(away, away) and met[pair] <= meetings:
             in_groups.append(i)
-        elif outcome != DRAW or shootout != MISSING:
-            won = (shootout if outcome == DRAW else outcome) == HOME
-            decided.append((home, away) if won else (away, home))
-        elif max(last_match[home], last_match[away]) > i:
-            # No shoot-out is recorded, but one of the two played on.
-            decided.append((home, away) if last_match[home] > last_match[away] else (away, home))
-        else:
-            level.append((home, away))
-    return replace(plan, played=since[in_groups], decided=decided, level=level)
+            continue
+        through = {HOME: home, AWAY: away}.get(shootout, NOBODY)
+        if through == NOBODY and last_match[home] != last_match[away]:
+            through = max(home, away, key=last_match.__getitem__)  # The one that played on.
+        if home_score == MISSING:
+            home_score, away_score = int(outcome == HOME), int(outcome == AWAY)
+        games.append((home, away, outcome, home_score, away_score, through))
+        winner = through if outcome == DRAW else (home if outcome == HOME else away)
+        if winner != NOBODY and max(plan.games, default=1) == 1:
+            decided.append((winner, home + away - winner))
+    return replace(plan, played=since[in_groups], tie_games=games, decided=decided)
 
 
 def _basis(plan: Plan, name: str) -> str:
     groups = f" in {len(plan.groups)} group{'s' * (len(plan.groups) > 1)}" if plan.groups else ""
     text = f"{name or 'The ' + plan.kind} has {len(plan.teams)} teams{groups}."
+    if max(plan.games, default=1) > 1:
+        kinds = {1: "one match", TWO_LEGS: "two legs"}
+        rounds = [kinds.get(games, f"a best of {games}") for games in plan.games]
+        text += f" Its ties are {', then '.join(kind for kind, _ in groupby(rounds))}."
     if plan.played_at is not None:
-        count = len(plan.played) + len(plan.decided)
+        count = len(plan.played) + len(plan.tie_games)
         text += f" {count} results since {format_time(plan.played_at)} stand."
-    if plan.level:
-        text += f" Ties drawn with no shoot-out on record are played again: {len(plan.level)}."
+    if max(plan.games, default=1) == 1 and (level := len(plan.tie_games) - len(plan.decided)):
+        text += f" Ties drawn with no shoot-out on record go to extra time: {level}."
     return text

@@ -118,8 +118,7 @@ class Forecaster:
     @classmethod
     def after(cls, settings: Settings, matches: Array, roster: Roster) -> "Forecaster":
         forecaster = cls.cold(settings, roster)
-        for _ in forecaster.blocks(matches, roster):
-            pass
+        forecaster.learn(matches, roster)
         return forecaster
 
     @property
@@ -135,6 +134,10 @@ class Forecaster:
     @property
     def weights(self) -> dict[str, float]:
         return dict(zip(self.blend.voters, self.state.weights[0, 0].tolist(), strict=True))
+
+    def learn(self, matches: Array, roster: Roster) -> None:
+        for _ in self.blocks(matches, roster):
+            pass
 
     def blocks(self, matches: Array, roster: Roster) -> Iterator[tuple[slice, Forecasts]]:
         """Forecast each result and then learn from it, a part at a time, which bounds memory."""

@@ -24,6 +24,7 @@ from stream.models.kalman.count_filter import (
     start_level,
 )
 from stream.models.kalman.settings import TUNED, KalmanSettings, look_up_params
+from stream.models.kalman.uncertainty import strength_variance
 from stream.models.maths import clip, ordered_logit, ordered_logit_errors, stepped_log_width
 from stream.models.scorelines import dixon_coles, three_way
 
@@ -229,6 +230,7 @@ KALMAN = Model(
     scores="dixon-coles",
     has_seen_scores=lambda pool, _: bool(pool["goals"]["seen"]),
     has_uncertainty=True,
+    strength_variance=strength_variance,
     team_fields=(
         "venue",
         "momentum",
