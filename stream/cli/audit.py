@@ -1,10 +1,11 @@
-"""`ratings status` and `ratings verify`."""
+"""`ratings status`, `ratings verify` and `ratings unblock`."""
 
 import typer
 
 from stream.cli import options
 from stream.cli.options import Format
 from stream.cli.printing import note, print_json, print_rows
+from stream.errors import RatingsError
 
 _DIFFERENCES_SHOWN = 20
 
@@ -12,6 +13,7 @@ _DIFFERENCES_SHOWN = 20
 def register(app: typer.Typer) -> None:
     app.command()(status)
     app.command()(verify)
+    app.command()(unblock)
 
 
 def status(
@@ -62,3 +64,30 @@ def verify(
             "starts; on SQLite, so does the next `ratings publish` or `ratings serve`."
         )
         raise typer.Exit(1)
+
+
+def unblock(
+    log: options.LogAddress = options.DEFAULT_LOG,
+    prefix: options.Prefix = options.DEFAULT_PREFIX,
+    output: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Commit any transaction that Kafka has left hanging, and that hides later results."""
+    from stream.log.connect import KAFKA_SCHEME
+    from stream.log.kafka.hanging import commit_hanging_transactions
+    from stream.log.kafka.log import KafkaLog
+
+    if not log.startswith(KAFKA_SCHEME):
+        raise RatingsError("Only Kafka's transactions can hang. Pass --log kafka://HOST:PORT.")
+    with KafkaLog(log, prefix) as opened:
+        found = opened.run(commit_hanging_transactions(opened))
+    if output is Format.JSON:
+        print_json(found)
+    elif found or output is Format.CSV:
+        print_rows(found, output)
+    else:
+        print("No transaction is open.")
+    if not all(transaction.committed for transaction in found):
+        note(
+            "Those not committed may yet be ended by their producers. If one is still open after "
+            f"{opened.settings.longest_transaction_s / 60 + 1:.0f} minutes, run this again."
+        )

@@ -17,7 +17,7 @@ from stream.log.connect import KAFKA_SCHEME
 if TYPE_CHECKING:
     from stream.log.kafka.log import KafkaLog
     from stream.workers.health import Health
-    from stream.workers.kafka.worker import Duty
+    from stream.workers.kafka.worker import Job
 
 
 def register(app: typer.Typer) -> None:
@@ -46,7 +46,7 @@ class Worker:
     json_logs: options.JsonLogs = False
     debug: options.Debug = False
 
-    def run(self, duty_for: Callable[["KafkaLog", "Health"], "Duty"]) -> None:
+    def run(self, job_for: Callable[["KafkaLog", "Health"], "Job"]) -> None:
         from stream.workers.health import Health
         from stream.workers.kafka.worker import run_worker
         from stream.workers.logging_setup import start_logging
@@ -67,7 +67,7 @@ class Worker:
         sys.setswitchinterval(0.0005)
         status = 0
         try:
-            run_worker(self.log, self.prefix, lambda log: duty_for(log, health), health)
+            run_worker(self.log, self.prefix, lambda log: job_for(log, health), health)
         except RatingsError as error:
             print(f"error: {error}", file=sys.stderr)
             status = 1
@@ -77,13 +77,13 @@ class Worker:
 
 def rate(worker: Worker) -> None:
     """Rate results, and publish changes, forecasts and the table exactly once."""
-    from stream.workers.kafka.rating import RatingDuty
+    from stream.workers.kafka.rating import RatingJob
 
-    worker.run(RatingDuty)
+    worker.run(RatingJob)
 
 
 def value(worker: Worker) -> None:
     """Answer valuation requests, each exactly once."""
-    from stream.workers.kafka.valuing import ValuationDuty
+    from stream.workers.kafka.valuing import ValuationJob
 
-    worker.run(ValuationDuty)
+    worker.run(ValuationJob)

@@ -57,7 +57,10 @@ _TOPICS = {
         "How far each partition of the results has been rated, compacted.",
     ),
     "identity": _Topic(
-        "send", "None.", ("identity",), "Its first record names the topics that make up the log."
+        "send",
+        "`identity`.",
+        ("identity",),
+        "Its first record names the topics that make up the log.",
     ),
     "valuation-requests": _Topic(
         "receive", "The request's id.", ("valuation-request",), "Work for the valuation worker."

@@ -12,11 +12,12 @@ _BYTES_OF_VALUES = 400_000  # The rest of an answer is never larger than its req
 _PROGRESS_START = b'{"type":"valuation-progress"'
 
 
-def in_parts(answer: Valuation) -> list[bytes]:
+def in_parts(answer: Valuation, most_bytes: int = 2 * _BYTES_OF_VALUES) -> list[bytes]:
+    room = min(_BYTES_OF_VALUES, most_bytes // 2)
     stretches: list[list[Any]] = [[]]
     used = 0
     for row in map(msgspec.json.encode, answer.values):
-        if used + len(row) > _BYTES_OF_VALUES:
+        if used + len(row) > room:
             stretches.append([])
             used = 0
         stretches[-1].append(msgspec.Raw(row))

@@ -43,15 +43,18 @@ def die_at(method, when):
 
 def take_out_the_transaction():
     """Outputs become visible before the checkpoint does, and the worker dies between the two."""
-    commit, calls = TransactionalProducer.commit, iter(range(_CALLS_TO_LIVE))
+    send, calls = TransactionalProducer.send, iter(range(_CALLS_TO_LIVE))
 
-    async def piecemeal(self, outputs, *checkpoint):
-        await commit(self, outputs)
-        if any(topic == "changes" for topic, _ in outputs) and next(calls, None) is None:
-            die()
-        await commit(self, {}, *checkpoint)
+    async def piecemeal(self, writes):
+        offsets = await send(self, writes)
+        if any(topic == "changes" for topic, _ in writes):
+            await self.commit()
+            if next(calls, None) is None:
+                die()
+            await self.begin([])
+        return offsets
 
-    TransactionalProducer.commit = piecemeal
+    TransactionalProducer.send = piecemeal
 
 
 def lose_markers(topics, finish):
@@ -59,20 +62,25 @@ def lose_markers(topics, finish):
 
     The broker marks only the partitions that it was told of, and must be set not to check that.
     """
-    add, commit = TransactionManager.maybe_add_partition_to_txn, TransactionalProducer.commit
+    add, begin = TransactionManager.maybe_add_partition_to_txn, TransactionalProducer.begin
 
-    def add_some(self, place):
-        if place.topic.rpartition(".")[2] not in topics:
-            add(self, place)
+    def add_some(self, partition):
+        if partition.topic.rpartition(".")[2] not in topics:
+            add(self, partition)
 
-    async def hang(self, outputs, *checkpoint):
-        if not any(topic == "changes" for topic, _ in outputs):
-            return await commit(self, outputs, *checkpoint)
-        TransactionManager.maybe_add_partition_to_txn = add_some
-        await commit(self, outputs, *checkpoint[:-1], checkpoint[-1] if finish else lambda _: die())
-        return die()
+    async def begin_to_hang(self, partitions):
+        if any(topic == "changes" for topic, _ in partitions):
+            TransactionManager.maybe_add_partition_to_txn = add_some
+            last_step = getattr(self, name := "commit" if finish else "send")
 
-    TransactionalProducer.commit = hang
+            async def fatal(*arguments):
+                await last_step(*arguments)
+                die()
+
+            setattr(self, name, fatal)
+        await begin(self, partitions)
+
+    TransactionalProducer.begin = begin_to_hang
 
 
 def break_a_pool():

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from stream import open_log
+from tests.faults import scenarios
 from tests.faults.checker import faults_in, read_run
 from tests.faults.harness import FAULTS, Harness, sabotaged
 from tests.support.events import encoded, result
@@ -15,8 +16,7 @@ pytestmark = pytest.mark.kafka
 @pytest.fixture(scope="module")
 def broker(java, tmp_path_factory):
     """These tests kill their broker, so they have their own."""
-    unchecked = {"transaction.partition.verification.enable": "false"}
-    with Broker(tmp_path_factory.mktemp("kafka"), properties=unchecked) as own:
+    with Broker(tmp_path_factory.mktemp("kafka"), properties=scenarios.CARELESS) as own:
         yield own
 
 
@@ -53,3 +53,11 @@ def test_a_transaction_that_the_broker_left_hanging_counts_once(
             settle(log)
     assert ending in worker.output.read_text()
     assert faults_in(read_run(broker.servers, prefix), sent) == []
+
+
+def test_a_feeds_hanging_transaction_is_committed_and_nothing_is_lost(broker, prefix, tmp_path):
+    scenarios.hanging_feed(broker, prefix, tmp_path)
+
+
+def test_a_running_worker_exits_and_no_client_creates_a_deleted_topic(broker, prefix, tmp_path):
+    scenarios.deleted_changes(broker, prefix, tmp_path)

@@ -2,11 +2,13 @@
 
 import itertools
 import json
+import time
 
 import pytest
 from confluent_kafka import Producer
 
 from stream import RatingsError, open_log
+from stream.log.kafka.hanging import commit_hanging_transactions
 from stream.log.kafka.transactions import TransactionalProducer
 from stream.workers.follower import Follower
 from tests.faults.checker import faults_in, read_run
@@ -84,6 +86,29 @@ def test_aborted_and_unusable_records_are_never_rated(kafka, prefix, log, tmp_pa
     follower = Follower(log)
     follower.catch_up()
     assert follower.history("default").teams == ["A", "B"]
+
+
+def test_a_reader_may_stop_short_of_an_open_transaction(kafka, prefix, log):
+    before, hidden = encoded([result("before", "A", "B"), result("hidden", "A", "B")])
+    log.append([before], ["default"])
+    list(log.inputs({}))
+    feed = producer(kafka, **{"transactional.id": prefix})
+    feed.init_transactions()
+    feed.begin_transaction()
+    feed.produce(prefix + "results", hidden, partition=log.home_of("default"))
+    feed.flush()
+    assert [record for read in log.inputs({}, wait=False) for record in read.records] == [before]
+    assert [found.committed for found in log.run(commit_hanging_transactions(log))] == [False]
+    feed.abort_transaction()
+    assert [record for read in log.inputs({}) for record in read.records] == [before]
+
+
+def test_a_record_was_recorded_when_the_broker_took_it_whatever_its_feed_says(kafka, prefix, log):
+    started, feed = time.time(), producer(kafka)
+    feed.produce(prefix + "results", b"{}", timestamp=1000)
+    feed.flush()
+    (read,) = log.inputs({})
+    assert started - 1 < read.recorded_at[0] / 1e6 <= time.time()
 
 
 def test_a_reader_with_strays_and_no_worker_fails_rather_than_answer_wrongly(kafka, prefix, log):

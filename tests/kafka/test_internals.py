@@ -1,60 +1,22 @@
-"""The private names that we rely on, and the code that stands in for aiokafka's and Faust's."""
+"""What our changes to aiokafka's clients do. The worker's tests cover those to Faust."""
 
 import asyncio
-import inspect
+import time
 
-import faust
 import numpy as np
 import pytest
-from aiokafka import AIOKafkaProducer
-from aiokafka.consumer.fetcher import Fetcher
-from aiokafka.consumer.group_coordinator import GroupCoordinator
-from aiokafka.producer import message_accumulator, sender
+from aiokafka import AIOKafkaConsumer
+from aiokafka.producer import sender
 from aiokafka.record import MemoryRecords
-from faust.transport import consumer as faust_consumer
-from faust.transport.drivers import aiokafka as driver
 from hypothesis import given
 from hypothesis import strategies as st
 
 from stream import open_log
 from stream.columns.packed import Packed
-from stream.log.kafka.aiokafka_internals import PreparedBatch
 from stream.log.kafka.fetches import Fetch
 from stream.log.kafka.transactions import TransactionalProducer
 from stream.log.kafka.wire import MAX_BATCH_BYTES, record_batches, records_of
-from stream.workers.kafka import faust_internals
-from stream.workers.kafka.feed import Feed
-
-
-@pytest.mark.parametrize(
-    ("ours", "theirs"),
-    [
-        (faust_internals._Thread, driver.AIOKafkaConsumerThread),
-        (faust_internals._Consumer, driver.Consumer),
-        (PreparedBatch, message_accumulator.BatchBuilder),
-    ],
-)
-def test_every_method_that_we_replace_still_exists(ours, theirs):
-    methods = {name for name, value in vars(ours).items() if inspect.isfunction(value)}
-    assert methods and methods <= set(dir(theirs))
-
-
-@pytest.mark.parametrize(
-    ("owner", "names"),
-    [
-        (faust.App, ["_new_transport", "_create_directories", "_producer_flush", "_fetcher"]),
-        (faust_consumer.Consumer, ["_read_offset", "can_resume_flow", "_to_message"]),
-        (faust_consumer.ThreadDelegateConsumer, ["self._thread"]),
-        (driver.AIOKafkaConsumerThread, ["self._consumer", "thread_loop"]),
-        (sender.AddPartitionsToTxnHandler, ["BACKOFF_OVERRIDE"]),
-        (AIOKafkaProducer, ["_txn_manager", "_sender", "_closed"]),
-        (Fetcher._proc_fetch_request, ["= MemoryRecords(", "= PartitionRecords(", ".highwater = "]),
-        (GroupCoordinator, ["def request_rejoin"]),
-    ],
-)
-def test_every_private_name_that_we_touch_is_still_in_use(owner, names):
-    assert all(name in inspect.getsource(owner) for name in names)
-
+from stream.workers.kafka.assignment import Assignment
 
 SIZES = st.sampled_from([0, 1, 63, 64, 8191, 8192, 400_000])
 
@@ -98,6 +60,46 @@ def test_an_abandoned_producer_leaves_no_task_running(kafka, prefix):
         assert asyncio.run(open_and_close(log.cluster)) == set()
 
 
+@pytest.mark.kafka
+def test_another_consumer_in_the_process_still_gets_single_records(kafka, prefix):
+    async def read(cluster):
+        async with AIOKafkaConsumer(**cluster.client_options()) as consumer:
+            consumer.assign([partition := cluster.qualified(("changes", 0))])
+            consumer.seek(partition, 0)
+            return (await consumer.getone()).value
+
+    with open_log(kafka, prefix) as log:
+        log.send({("changes", 0): records_of([b"k"] * 2, [b"first", b"second"])})
+        assert len(list(log.read({}, {("changes", 0): 2}))) == 1
+        assert asyncio.run(read(log.cluster)) == b"first"
+    assert sender.BACKOFF_OVERRIDE == 0.02
+
+
+@pytest.mark.kafka
+def test_a_producer_whose_broker_has_gone_pauses_between_attempts(kafka, prefix, monkeypatch):
+    attempts = []
+
+    async def refuse(*_, **__):
+        attempts.append(time.monotonic())
+        raise ConnectionRefusedError
+
+    async def write_to_nobody(cluster):
+        async with TransactionalProducer(cluster, "alone") as producer:
+            monkeypatch.setattr("aiokafka.client.create_conn", refuse)
+            for connection in list(producer._producer.client._conns.values()):
+                connection.close()
+            writes = {("changes", 0): record_batches(records_of([b"k"], [b"v"]))}
+            writing = asyncio.ensure_future(producer.write(writes))
+            while len(attempts) < 6 and not writing.done():
+                await asyncio.sleep(0.01)
+            writing.cancel()
+
+    with open_log(kafka, prefix) as log:
+        cluster = log.cluster
+    asyncio.run(write_to_nobody(cluster))
+    assert attempts[5] - attempts[0] > 0.2
+
+
 def numbered(start, end):
     records = Packed.of([b"%d" % offset for offset in range(start, end)])
     offsets = np.arange(start, end)
@@ -105,14 +107,14 @@ def numbered(start, end):
 
 
 @given(st.lists(st.tuples(st.integers(0, 20), st.integers(1, 8)), max_size=30))
-def test_a_feed_gives_each_record_once_in_order_whatever_faust_drops_or_repeats(spans):
+def test_an_assignment_gives_each_record_once_in_order_whatever_faust_drops_or_repeats(spans):
     async def deliver_all():
         seeks = []
-        feed = Feed([0], lambda _, offset: seeks.append(offset), asyncio.Event())
-        feed.begin(0, 3)
+        assignment = Assignment([0], lambda _, offset: seeks.append(offset), asyncio.Event())
+        assignment.begin(0, 3)
         for start, length in [*spans, (0, 4)]:
-            feed.deliver(numbered(start, start + length))
-        return await feed.next(0), seeks
+            assignment.deliver(numbered(start, start + length))
+        return await assignment.next(0), seeks
 
     fetch, seeks = asyncio.run(deliver_all())
     assert fetch.offsets.tolist() == list(map(int, fetch.values)) == [*range(3, fetch.end)]

@@ -8,13 +8,14 @@ import sys
 import msgspec
 import pytest
 from confluent_kafka import Consumer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+from confluent_kafka.admin import NewPartitions, NewTopic
 
 from stream import RatingsError, open_log
 from stream.events.outputs import Checkpoint
 from stream.ledger.outbox import table_key
 from stream.log.kafka.wire import records_of
 from tests.faults.harness import sabotaged
+from tests.faults.topics import done, refusal
 from tests.support.events import encoded, result
 from tests.support.logs import read_outputs, settle
 from tests.support.processes import Worker, free_ports, ratings, wait_until
@@ -22,31 +23,11 @@ from tests.support.processes import Worker, free_ports, ratings, wait_until
 pytestmark = pytest.mark.kafka
 
 
-@pytest.fixture
-def admin(kafka):
-    return AdminClient({"bootstrap.servers": kafka.removeprefix("kafka://")})
-
-
-def done(futures):
-    return [future.result(60) for future in futures.values()]
-
-
 def group_offset(kafka, prefix, partition):
     group = Consumer({"bootstrap.servers": kafka[8:], "group.id": prefix + "rate"})
     (committed,) = group.committed([TopicPartition(prefix + "results", partition)], 60)
     group.close()
     return committed.offset
-
-
-def refusal(kafka, prefix):
-    def attempt():
-        try:
-            with open_log(kafka, prefix) as log:
-                log.check()
-        except RatingsError as error:
-            return str(error)
-
-    return wait_until(attempt, "a refusal", 30)
 
 
 @pytest.mark.parametrize(

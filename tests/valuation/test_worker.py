@@ -10,7 +10,7 @@ import pytest
 
 import stream
 from stream.events.limits import MAX_RECORD_BYTES
-from stream.log.kafka.valuation_client import place_of
+from stream.log.kafka.valuation_client import partition_of
 from stream.log.kafka.wire import records_of
 from tests.support.events import encoded, result
 from tests.support.processes import Worker, ratings, wait_until
@@ -48,7 +48,7 @@ class Topics:
     def request(self, request, partition=None):
         place = ("valuation-requests", partition)
         if partition is None:
-            place = place_of(self.log, request["request_id"])
+            place = partition_of(self.log, request["request_id"])
         self.log.send({place: records_of([b""], encoded([request]))})
 
     def events(self, request_id, kind="valuation"):
@@ -65,7 +65,9 @@ class Topics:
     def id_beside(self, request_id):
         """A new id in the same partition."""
         ids = iter(lambda: uuid.uuid4().hex, None)
-        return next(i for i in ids if place_of(self.log, i) == place_of(self.log, request_id))
+        return next(
+            i for i in ids if partition_of(self.log, i) == partition_of(self.log, request_id)
+        )
 
 
 @pytest.fixture(scope="module")

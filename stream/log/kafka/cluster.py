@@ -4,19 +4,30 @@ import asyncio
 import os
 import re
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
-from aiokafka.errors import KafkaError
+import aiokafka
+from aiokafka import errors
 from aiokafka.partitioner import murmur2
 
 from stream.errors import LogUnavailableError, RatingsError, UnknownNameError
+
+TopicPartition: TypeAlias = tuple[str, int]
+"""The topic is named without its prefix."""
+Offsets: TypeAlias = Mapping[TopicPartition, int]
 
 PATIENCE_S = 10.0
 _SERVER = re.compile(r"(\[[0-9a-fA-F:]+\]|[\w.-]+)(:\d{1,5})?")
 _PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 _MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512")
+# For each kind of refusal: the resource, and every operation that we use on it.
+_PERMISSIONS = {
+    errors.TopicAuthorizationFailedError: ("topic", "Create, DescribeConfigs, Read and Write"),
+    errors.GroupAuthorizationFailedError: ("group", "Read"),
+    errors.TransactionalIdAuthorizationFailed: ("transactional id", "Write"),
+}
 
 
 def home_partition(key: bytes, partitions: int) -> int:
@@ -45,13 +56,21 @@ class Cluster:
         """Of a topic, a group or a transactional producer."""
         return self.prefix + short_name
 
+    def qualified(self, partition: TopicPartition) -> aiokafka.TopicPartition:
+        return aiokafka.TopicPartition(self.name(partition[0]), partition[1])
+
     def client_options(self) -> dict[str, Any]:
         """For any aiokafka client. They may hold a password: never log them."""
         return self._options | {"request_timeout_ms": int(PATIENCE_S * 1000)}
 
     @asynccontextmanager
-    async def within(self, timeout_s: float = PATIENCE_S) -> AsyncIterator[None]:
-        """Bound a step, as aiokafka retries some for ever, and name the cluster if it fails."""
+    async def within(
+        self, timeout_s: float = PATIENCE_S, *, needs: str = "Read"
+    ) -> AsyncIterator[None]:
+        """Bound a step, as aiokafka retries some for ever, and name the cluster if it fails.
+
+        `needs` is the operation that an ACL must allow for the step.
+        """
         try:
             async with asyncio.timeout(timeout_s):
                 yield
@@ -59,13 +78,30 @@ class Cluster:
             raise LogUnavailableError(
                 f"Kafka at {self.address} did not answer within {timeout_s:g} s."
             ) from error
-        except (KafkaError, OSError) as error:
+        except (errors.KafkaError, OSError) as error:
+            self.raise_if_denied(error, needs)
             reason = " ".join(str(error).split())[:200].rstrip(".")
             if "Unable to bootstrap" in reason:
                 secured = self._options["security_protocol"] != "PLAINTEXT"
                 reason = "no broker accepted the connection"
                 reason += "; check the address, certificates and credentials" if secured else ""
             raise LogUnavailableError(f"Cannot use Kafka at {self.address}: {reason}.") from error
+
+    def raise_if_denied(self, error: BaseException | None, needs: str) -> None:
+        """Waiting would not mend a missing permission, so it is not LogUnavailableError."""
+        lacking = f"Kafka at {self.address} denies this user {needs} on the"
+        while error:
+            if isinstance(error, errors.ClusterAuthorizationFailedError):
+                raise RatingsError(f"{lacking} cluster.") from error
+            if type(error) in _PERMISSIONS:
+                kind, operations = _PERMISSIONS[type(error)]
+                named = error.args[0] if error.args else ""
+                named = ", ".join(sorted(named)) if isinstance(named, set) else named
+                raise RatingsError(
+                    f"{lacking} {kind} {named}. Allow {operations} on every {kind} that starts "
+                    f'with "{self.prefix}".'
+                ) from error
+            error = error.__cause__
 
 
 def _setting(name: str) -> str | None:

@@ -3,11 +3,9 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from aiokafka import TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 
-from stream.log.kafka.cluster import Cluster
-from stream.log.kafka.transactions import Place
+from stream.log.kafka.cluster import Cluster, TopicPartition
 
 
 @asynccontextmanager
@@ -30,9 +28,9 @@ async def has_members(cluster: Cluster, group: str) -> bool:
     return any(found["members"] for reply in responses for found in reply.to_object()["groups"])
 
 
-async def committed_offset(cluster: Cluster, group: str, place: Place) -> int:
+async def committed_offset(cluster: Cluster, group: str, of: TopicPartition) -> int:
     """Negative if there is none."""
-    partition = TopicPartition(cluster.name(place[0]), place[1])
+    partition = cluster.qualified(of)
     async with _admin(cluster) as admin:
         found = await admin.list_consumer_group_offsets(cluster.name(group), partitions=[partition])
     return int(found[partition].offset) if partition in found else -1

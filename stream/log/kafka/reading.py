@@ -2,19 +2,18 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import AIOKafkaConsumer
 from aiokafka.errors import OffsetOutOfRangeError
 
 from stream.errors import RatingsError
-from stream.log.kafka.aiokafka_internals import deliver_whole_fetches
-from stream.log.kafka.cluster import Cluster
+from stream.log.kafka.aiokafka_internals import deliver_whole_fetches, new_consumer
+from stream.log.kafka.cluster import Cluster, Offsets, TopicPartition
 from stream.log.kafka.fetches import Fetch
-from stream.log.kafka.transactions import Place
 
 CONSUMER_OPTIONS: dict[str, Any] = {
     "isolation_level": "read_committed",
@@ -27,17 +26,17 @@ _IDLE_S = 5.0  # An idle consumer goes on polling, so it is not kept for long.
 
 
 class Readers:
-    """Consumers that are lent out for one read at a time, and keep their place between reads."""
+    """Consumers that are lent out for one read at a time, and keep their position between reads."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._idle: list[tuple[dict[Place, int], AIOKafkaConsumer]] = []
+        self._idle: list[tuple[dict[TopicPartition, int], AIOKafkaConsumer]] = []
         self._surveyor: AIOKafkaConsumer | None = None
         self._last_used = WeakKeyDictionary[AIOKafkaConsumer, float]()
         self._tidying: asyncio.Future[None] | None = None
         self._starting = asyncio.Lock()
 
-    async def fetch(self, positions: Mapping[Place, int], wait_s: float) -> list[Fetch]:
+    async def fetch(self, positions: Offsets, wait_s: float) -> list[Fetch]:
         """What follows the positions, under its topic's short name, or nothing after a wait."""
         async with (
             self._cluster.within(wait_s + 10),
@@ -46,9 +45,9 @@ class Readers:
             try:
                 delivered = await consumer.getmany(timeout_ms=wait_s * 1000)
             except OffsetOutOfRangeError as error:
-                (place, offset), *_ = error.args[0].items()
+                (partition, offset), *_ = error.args[0].items()
                 raise RatingsError(
-                    f"Partition {place.partition} of {place.topic} has no offset {offset}: "
+                    f"Partition {partition.partition} of {partition.topic} has no offset {offset}: "
                     "its records have expired, or the topic was deleted."
                 ) from None
             fetches = [
@@ -59,29 +58,28 @@ class Readers:
             at.update(((fetch.topic, fetch.partition), fetch.end) for fetch in fetches)
             return fetches
 
-    async def ends(self, places: Iterable[Place], *, committed: bool = False) -> dict[Place, int]:
+    async def ends(
+        self, partitions: Iterable[TopicPartition], *, committed: bool = False
+    ) -> dict[TopicPartition, int]:
         """The offsets after all that has been written, or all that a reader can see so far."""
-        named = {self._named(place): place for place in places}
+        named = {self._cluster.qualified(partition): partition for partition in partitions}
         async with self._cluster.within():
             if committed:
                 async with self._consumer_at({}) as (_, consumer):
                     found = await consumer.end_offsets(list(named))
             else:
                 found = await (await self._survey()).end_offsets(list(named))
-        return {named[place]: offset for place, offset in found.items()}
+        return {named[partition]: offset for partition, offset in found.items()}
 
-    async def starts(self, places: Iterable[Place]) -> dict[Place, int]:
-        named = {self._named(place): place for place in places}
+    async def starts(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
+        named = {self._cluster.qualified(partition): partition for partition in partitions}
         async with self._cluster.within():
             found = await (await self._survey()).beginning_offsets(list(named))
-        return {named[place]: offset for place, offset in found.items()}
+        return {named[partition]: offset for partition, offset in found.items()}
 
     async def close(self) -> None:
         idle, self._idle = [consumer for _, consumer in self._idle], []
         await asyncio.gather(*map(_stop, filter(None, [*idle, self._surveyor])))
-
-    def _named(self, place: Place) -> TopicPartition:
-        return TopicPartition(self._cluster.name(place[0]), place[1])
 
     async def _survey(self) -> AIOKafkaConsumer:
         async with self._starting:
@@ -90,7 +88,7 @@ class Readers:
 
     async def _start(self, **options: Any) -> AIOKafkaConsumer:
         options = self._cluster.client_options() | CONSUMER_OPTIONS | options
-        consumer = AIOKafkaConsumer(auto_offset_reset="none", **options)
+        consumer = new_consumer(auto_offset_reset="none", **options)
         try:
             await consumer.start()
         except BaseException:
@@ -101,8 +99,8 @@ class Readers:
 
     @asynccontextmanager
     async def _consumer_at(
-        self, positions: Mapping[Place, int]
-    ) -> AsyncIterator[tuple[dict[Place, int], AIOKafkaConsumer]]:
+        self, positions: Offsets
+    ) -> AsyncIterator[tuple[dict[TopicPartition, int], AIOKafkaConsumer]]:
         fitting = [i for i, (at, _) in enumerate(self._idle) if at.keys() == positions.keys()]
         exact = [i for i in fitting if self._idle[i][0] == positions]
         at, consumer = (
@@ -110,10 +108,10 @@ class Readers:
         )
         try:
             if not at and positions:
-                consumer.assign([self._named(place) for place in positions])
-            for place, offset in positions.items():
-                if at.get(place) != offset:
-                    consumer.seek(self._named(place), offset)
+                consumer.assign([self._cluster.qualified(partition) for partition in positions])
+            for partition, offset in positions.items():
+                if at.get(partition) != offset:
+                    consumer.seek(self._cluster.qualified(partition), offset)
             at = dict(positions)
             yield at, consumer
         except BaseException:

@@ -8,11 +8,10 @@ import msgspec
 from stream.errors import LogUnavailableError
 from stream.events.valuation_parts import Assembly
 from stream.events.valuations import Valuation, ValuationRequest, read_request
-from stream.log.kafka.cluster import home_partition
+from stream.log.kafka.cluster import TopicPartition, home_partition
 from stream.log.kafka.consumer_groups import has_members
 from stream.log.kafka.log import KafkaLog
 from stream.log.kafka.topics import VALUATION_REQUESTS, VALUATIONS
-from stream.log.kafka.transactions import Place
 from stream.log.kafka.wire import records_of
 
 GROUP = "value"
@@ -22,9 +21,9 @@ _RESTARTING_S = 20.0
 _LONGEST_SILENCE_S = 150.0
 
 
-def place_of(log: KafkaLog, request_id: str) -> Place:
-    places = log.topic_partitions(VALUATION_REQUESTS)
-    return places[home_partition(request_id.encode(), len(places))]
+def partition_of(log: KafkaLog, request_id: str) -> TopicPartition:
+    partitions = log.topic_partitions(VALUATION_REQUESTS)
+    return partitions[home_partition(request_id.encode(), len(partitions))]
 
 
 def ask_worker(
@@ -35,7 +34,7 @@ def ask_worker(
     read_request(record)
     _wait_for_a_worker(log)
     cursor = log.end_of_outputs([VALUATIONS])
-    log.send({place_of(log, request.request_id): records_of([key], [record])})
+    log.send({partition_of(log, request.request_id): records_of([key], [record])})
 
     assembly, heard_at = Assembly(), time.monotonic()
     while True:

@@ -15,6 +15,7 @@ from stream.columns.packed import Packed
 from stream.ledger.outbox import Records
 
 MAX_BATCH_BYTES = 950_000  # Under a broker's default limit, even if nothing compresses.
+HEADER_BYTES = 61
 _COMPRESS_FROM_BYTES = 2_000
 _MOST_FRAMING_BYTES = 24
 CODEC, LOG_APPEND_TIME, TRANSACTIONAL, CONTROL = 7, 8, 16, 32  # Masks of a batch's flags.
@@ -46,18 +47,20 @@ def records_of(keys: Sequence[bytes], values: Sequence[bytes]) -> Records:
     return Records(Packed.of(keys).texts, Packed.of(values).texts)
 
 
-def record_batches(records: Records) -> list[RecordBatch]:
+def record_batches(records: Records, most_bytes: int = MAX_BATCH_BYTES) -> list[RecordBatch]:
+    """Each fits in `most_bytes` even uncompressed, unless it holds just one record."""
     keys, values = records
+    room = min(most_bytes - HEADER_BYTES, MAX_BATCH_BYTES)
     batches, first = [], 0
     compressor = zstandard.ZstdCompressor(compression_params=_COMPRESSION)
     sizes = keys.bounds + values.bounds + _MOST_FRAMING_BYTES * np.arange(keys.size + 1)
     while first < keys.size:
-        end = max(first + 1, int(np.searchsorted(sizes, sizes[first] + MAX_BATCH_BYTES)) - 1)
+        end = max(first + 1, int(np.searchsorted(sizes, sizes[first] + room)) - 1)
         framed = _frame(*keys, *values, first, end, sizes[end] - sizes[first])
-        if len(framed) < _COMPRESS_FROM_BYTES:
+        body = compressor.compress(framed.data) if len(framed) >= _COMPRESS_FROM_BYTES else None
+        if body is None or len(body) >= len(framed):
             batches.append(RecordBatch(framed.tobytes(), end - first, 0))
         else:
-            body = compressor.compress(framed.data)
             batches.append(RecordBatch(body, end - first, _ZSTD))
         first = end
     return batches

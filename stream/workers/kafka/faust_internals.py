@@ -17,7 +17,7 @@ from faust.types import TP
 
 from stream.log.kafka.aiokafka_internals import (
     deliver_whole_fetches,
-    pace_fetches,
+    new_consumer,
     request_rejoin,
 )
 from stream.log.kafka.cluster import Cluster
@@ -34,7 +34,7 @@ class WholeFetchSchema(faust.Schema):  # type: ignore[misc]
 
 class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
     def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
-        return AIOKafkaConsumer(
+        return new_consumer(
             group_id=self.app.conf.id,
             partition_assignment_strategy=[RoundRobinPartitionAssignor],
             auto_offset_reset="earliest",
@@ -47,8 +47,7 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
     async def on_start(self) -> None:
         self.thread_loop.set_exception_handler(lambda *_: None)
         await super().on_start()
-        deliver_whole_fetches(self._consumer)
-        pace_fetches(self._consumer, _FETCH_GAP_S)
+        deliver_whole_fetches(self._consumer, _FETCH_GAP_S)
 
 
 class _Consumer(driver.Consumer):  # type: ignore[misc]
@@ -72,10 +71,10 @@ class _Consumer(driver.Consumer):  # type: ignore[misc]
         fetched = await asyncio.wrap_future(
             asyncio.run_coroutine_threadsafe(fetching, self._thread.thread_loop)
         )
-        for place, records in fetched.items():
+        for assigned, records in fetched.items():
             # Faust would discard a message that it is given during a rebalance.
             await self.can_resume_flow.wait()
-            tp = TP(*place)
+            tp = TP(*assigned)
             if tp in self.assignment():
                 yield tp, self._to_message(tp, records[0])
 
@@ -124,9 +123,9 @@ class App(faust.App):  # type: ignore[misc]
         """Read an assigned partition from an offset."""
 
         def seek_and_resume(consumer: AIOKafkaConsumer) -> None:
-            if (place := TopicPartition(topic, partition)) in consumer.assignment():
-                consumer.seek(place, offset)
-                consumer.resume(place)
+            if (assigned := TopicPartition(topic, partition)) in consumer.assignment():
+                consumer.seek(assigned, offset)
+                consumer.resume(assigned)
 
         self._on_consumer(seek_and_resume)
 

@@ -4,38 +4,27 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-import msgspec
-
 from stream.codec.batch import Batch
-from stream.errors import RatingsError
-from stream.events.outputs import FORMAT_VERSION, Checkpoint
-from stream.ledger.outbox import TABLE, TOPICS, Outbox, Records
+from stream.ledger.outbox import Outbox, Records
 from stream.ledger.quarantine import GuardedLedger, Quarantine
 from stream.ledger.reconcile import reconcile
 from stream.log.contract import Inputs
+from stream.log.kafka.cluster import TopicPartition
 from stream.log.kafka.log import KafkaLog
-from stream.log.kafka.topics import CHECKPOINTS, RESULTS
-from stream.log.kafka.transactions import Place, Writes
-from stream.log.kafka.wire import record_batches, records_of
-from stream.models.registry import DEFAULTS_VERSION
+from stream.log.kafka.topics import RESULTS
+from stream.log.kafka.wire import records_of
 from stream.workers.folding import fold
 from stream.workers.metrics import recent_log_losses
 from stream.workers.routing import Router, Stray
 
 
 @dataclass(frozen=True)
-class Step:
+class RatedBatch:
     """What one transaction must write."""
 
-    partition: int
     position: int
     outbox: Outbox
-    forwarded: dict[Place, Records] = field(default_factory=dict)
-
-    def writes(self) -> Writes:
-        records = {(topic, self.partition): self.outbox.records(topic) for topic in TOPICS}
-        records |= self.forwarded
-        return {place: record_batches(some) for place, some in records.items() if some.keys.size}
+    forwarded: dict[TopicPartition, Records] = field(default_factory=dict)
 
 
 class Partition:
@@ -51,33 +40,27 @@ class Partition:
         self.log_losses: dict[tuple[str, str], float] = {}
         self.log_losses_wanted = True
         """Only the thread that updates the ledger may read it, so the metrics ask for a copy."""
+        self.checkpoint_offset: int | None = None
+        """Where the last checkpoint that was committed from this ledger lies in its topic."""
         self._log = log
-        self._written: dict[str, int] = {}
-        self._table_end = -1
-        """Where the table topic ended when it was last found equal to the ledger, if it was."""
         self._router = Router(log.partitions, log.home_of)
 
-    def restore(self, checkpoint: int, between_fetches: Callable[[], None]) -> Step:
-        """Fold the log up to a checkpoint. The step mends any difference in the published table."""
-        table = TABLE, self.number
-        table_end = self._log.ends([table])[table]
-        # The mark that ends a transaction takes an offset too.
-        as_left = max(self._table_end, self._written.get(TABLE, -1) + 1)
-        untouched = self._table_end >= 0 and (self.position, as_left) == (checkpoint, table_end)
-        self._table_end, self._written = table_end if untouched else -1, {}
-        if untouched:
-            return Step(self.number, checkpoint, Outbox())
-        fold(self._inputs_until(checkpoint, between_fetches), self._absorb)
+    def restore(
+        self, position: int, checkpoints_end: int, between_fetches: Callable[[], None]
+    ) -> RatedBatch:
+        """Fold the log up to a position. The result mends any difference in the published table."""
+        # If only its commit marker follows our checkpoint, no other worker has been here.
+        if self.checkpoint_offset == checkpoints_end - 2 and self.position == position:
+            return RatedBatch(position, Outbox())
+        fold(self._inputs_until(position, between_fetches), self._absorb)
         frozen, published = self.guarded.quarantine.frozen, self._log.table(self.number)
-        outbox = reconcile(self.guarded.ledger, published, checkpoint - 1, skip=frozen)
-        if not outbox.records(TABLE).keys.size:
-            self._table_end = table_end
+        outbox = reconcile(self.guarded.ledger, published, position - 1, skip=frozen)
         self.log_losses = recent_log_losses(self.guarded.ledger)
-        return Step(self.number, self.position, outbox)
+        return RatedBatch(self.position, outbox)
 
     def _inputs_until(self, end: int, between_fetches: Callable[[], None]) -> Iterator[Inputs]:
-        place = RESULTS, self.number
-        for fetch in self._log.read({place: self.position}, {place: end}):
+        results = RESULTS, self.number
+        for fetch in self._log.read({results: self.position}, {results: end}):
             yield fetch.inputs()
             between_fetches()
 
@@ -86,7 +69,7 @@ class Partition:
         self.guarded.absorb(self._router.split(batch)[0])
         self.position, self.usable = end, True
 
-    def rate(self, batch: Batch, end: int) -> Step:
+    def rate(self, batch: Batch, end: int) -> RatedBatch:
         self.usable = False
         batch, strays = self._router.split(batch)
         outbox = self.guarded.apply(batch)
@@ -102,29 +85,4 @@ class Partition:
             )
             for home, some in by_home.items()
         }
-        return Step(self.number, self.position, outbox, forwarded)
-
-    def checkpoint(self, step: Step, last_offsets: dict[Place, int]) -> Writes:
-        """The record that follows a step's other writes. It may run beside the other methods."""
-        self._written |= {t: at + 1 for (t, _), at in last_offsets.items() if t in TOPICS}
-        versions = FORMAT_VERSION, DEFAULTS_VERSION
-        stored = Checkpoint(
-            *versions, self.number, self._log.partitions, step.position, self._written
-        )
-        record = records_of([b"%d" % self.number], [msgspec.json.encode(stored)])
-        return {(CHECKPOINTS, self.number): record_batches(record)}
-
-
-def stored_checkpoint(log: KafkaLog, partition: int) -> int:
-    """Where rating stopped. Call it after fencing, when the last transaction has been settled."""
-    results, checkpoints = (RESULTS, partition), (CHECKPOINTS, partition)
-    stored = log.last_checkpoints(log.ends([checkpoints])).get(partition)
-    if stored is None:
-        return 0
-    if stored.next_offset > log.ends([results])[results]:
-        raise RatingsError(
-            f"Partition {partition} of {log.cluster.name(RESULTS)} ends before offset "
-            f"{stored.next_offset:,}, which has been rated: it was deleted or cut short. Publish "
-            "your last `ratings export`, or the original files, under another --prefix."
-        )
-    return stored.next_offset
+        return RatedBatch(self.position, outbox, forwarded)

@@ -1,34 +1,37 @@
-"""The rating worker: each batch's outputs and its checkpoint go in one transaction."""
+"""The rating worker: restore each assigned partition, then rate and commit what arrives."""
 
 import asyncio
+import gc
 import logging
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 from stream.codec.batch import read_batch
 from stream.ledger.quarantine import Quarantine
+from stream.log.kafka.checkpoints import last_checkpoints
 from stream.log.kafka.fetches import Fetch
-from stream.log.kafka.hanging import end_hanging_transaction
+from stream.log.kafka.hanging import end_own_transaction
 from stream.log.kafka.log import KafkaLog
-from stream.log.kafka.topics import RESULTS
-from stream.log.kafka.transactions import TransactionalProducer
+from stream.log.kafka.topics import CHECKPOINTS, RESULTS
+from stream.log.kafka.transactions import TRANSACTION_TIMEOUT_S, TransactionalProducer
 from stream.workers import metrics
 from stream.workers.health import Health
-from stream.workers.kafka.committing import FEW_RECORDS, GROUP_OFFSET_EVERY_S, Committer
-from stream.workers.kafka.feed import Feed, Revoked
-from stream.workers.kafka.partition import Partition, Step, stored_checkpoint
+from stream.workers.kafka.assignment import Assignment, Revoked
+from stream.workers.kafka.committing import FEW_RECORDS, GROUP, Committer
+from stream.workers.kafka.partition import Partition, RatedBatch
 from stream.workers.kafka.worker import together
 from stream.workers.warm_up import warm_up, warm_up_wire
 
-_RECORDS_IN_A_STEP = 20_000
+_RECORDS_IN_A_BATCH = 20_000
 
 logger = logging.getLogger("stream.worker")
 
 
-class RatingDuty:
-    group = "rate"
+class RatingJob:
+    group = GROUP
     topic = RESULTS
 
     def __init__(self, log: KafkaLog, health: Health) -> None:
@@ -38,17 +41,25 @@ class RatingDuty:
         self._quarantine = Quarantine()
         self._partitions: dict[int, Partition] = {}
         self._committers: dict[int, Committer] = {}
+        self._needing_time: set[int] = set()
+        """Partitions that have had a transaction too large for the usual timeout."""
         # Rating holds the interpreter's lock for half of its time, and compressing does not.
         self._rating, self._compressing = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         health.faults = lambda: list(self._quarantine.frozen.values())
 
-    async def work(self, feed: Feed) -> None:
-        held = self._partitions
-        self._partitions = {p: held[p] for p in feed.partitions if p in held and held[p].usable}
+    async def work(self, assignment: Assignment) -> None:
         self._committers = {}
-        del held
-        await asyncio.to_thread(self._log.check)
-        await together(feed, [self._serve(feed, number) for number in feed.partitions])
+        for number in list(self._partitions):
+            if number not in assignment.partitions or not self._partitions[number].usable:
+                self._drop(number)
+        await together(assignment, [self._serve(assignment, n) for n in assignment.partitions])
+
+    def _drop(self, number: int) -> None:
+        dropped = weakref.ref(self._partitions.pop(number))
+        # Tracebacks and tasks hold a ledger in cycles. The collector counts objects and not
+        # bytes, so left to itself it would not come before several more had been built.
+        if dropped():
+            gc.collect()
 
     def observe(self, ends: dict[int, int]) -> None:
         metrics.set_lag({p: max(0, ends[p] - c.position) for p, c in self._committers.items()})
@@ -57,46 +68,62 @@ class RatingDuty:
         for partition in self._partitions.values():
             partition.log_losses_wanted = True
 
-    async def _serve(self, feed: Feed, number: int) -> None:
-        feed.raise_if_revoked()
+    async def _serve(self, assignment: Assignment, number: int) -> None:
+        assignment.raise_if_revoked()
+        # A timeout is set once for a producer, and a long one would hide the records of a worker
+        # that died until another took over. So only a partition that has needed one gets it.
+        longest_s = self._log.settings.longest_transaction_s
+        timeout_s = longest_s if number in self._needing_time else TRANSACTION_TIMEOUT_S
         # Fence first: only then can the checkpoint no longer move.
-        async with TransactionalProducer(self._log.cluster, f"rate-{number}") as producer:
-            partition, committer = await self._restore(feed, number, producer)
-            feed.begin(number, partition.position)
-            committing: asyncio.Future[None] = asyncio.ensure_future(asyncio.sleep(0))
+        async with TransactionalProducer(
+            self._log.cluster, f"rate-{number}", timeout_s
+        ) as producer:
             try:
-                while True:
-                    arriving = asyncio.ensure_future(feed.next(number))
-                    either: list[asyncio.Future[Any]] = [arriving, committing]
-                    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-                    if committing.done() and committing.exception():
-                        arriving.cancel()
-                        return
-                    if committer.group_is_behind and not arriving.done():
-                        await asyncio.wait([arriving], timeout=GROUP_OFFSET_EVERY_S)
-                        if not arriving.done():
-                            await committer.commit_group_offset()
-                    fetch = await arriving
-                    # The next batch is rated while the last one is compressed and committed.
-                    for start in range(fetch.start, fetch.end, _RECORDS_IN_A_STEP):
-                        some = fetch.between(start, start + _RECORDS_IN_A_STEP)
-                        step = await self._rate(partition, some)
-                        await committing
-                        committing = asyncio.ensure_future(committer.commit(step))
-                    if len(fetch.offsets) < FEW_RECORDS:
-                        await committing  # What arrives meanwhile then shares a transaction.
+                partition, committer = await self._restore(assignment, number, producer)
+                assignment.begin(number, partition.position)
+                await self._follow(assignment, partition, committer)
             except Revoked:
-                await committing
-                await committer.finish()
+                if number in self._committers:
+                    await self._committers[number].finish()
                 raise
             finally:
-                await committing
+                if producer.ran_out_of_time:
+                    logger.warning("Partition %d will get %g s to commit.", number, longest_s)
+                    self._needing_time.add(number)
 
-    async def _rate(self, partition: Partition, fetch: Fetch) -> Step:
+    async def _follow(
+        self, assignment: Assignment, partition: Partition, committer: Committer
+    ) -> None:
+        """The next batch is rated while the last one is compressed and committed."""
+        committing: asyncio.Future[None] = asyncio.ensure_future(asyncio.sleep(0))
+        arriving = asyncio.ensure_future(assignment.next(partition.number))
+        try:
+            while True:
+                either: list[asyncio.Future[Any]] = [arriving, committing]
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+                while not arriving.done():
+                    await committing
+                    await asyncio.wait([arriving], timeout=committer.idle_s)
+                    if not arriving.done():
+                        await committer.commit_group_offset()
+                fetch = arriving.result()
+                for start in range(fetch.start, fetch.end, _RECORDS_IN_A_BATCH):
+                    some = fetch.between(start, start + _RECORDS_IN_A_BATCH)
+                    rated = await self._rate(partition, some)
+                    await committing
+                    committing = asyncio.ensure_future(committer.commit(rated))
+                if len(fetch.offsets) < FEW_RECORDS:
+                    await committing  # What arrives meanwhile then shares a transaction.
+                arriving = asyncio.ensure_future(assignment.next(partition.number))
+        finally:
+            arriving.cancel()
+            await committing
+
+    async def _rate(self, partition: Partition, fetch: Fetch) -> RatedBatch:
         """A few records are rated at once, as sharing the interpreter would cost more."""
         in_thread = partial(asyncio.get_running_loop().run_in_executor, self._rating)
-        inputs = fetch.inputs()
-        read = partial(read_batch, fetch.values, fetch.offsets, fetch.partition, inputs.recorded_at)
+        recorded_at = fetch.inputs().recorded_at
+        read = partial(read_batch, fetch.values, fetch.offsets, fetch.partition, recorded_at)
         if len(fetch.offsets) >= FEW_RECORDS:
             return await in_thread(lambda: partition.rate(read(), fetch.end))
         if (batch := read()).rules:  # They restate a pool, and may need a model compiled.
@@ -104,24 +131,31 @@ class RatingDuty:
         return partition.rate(batch, fetch.end)
 
     async def _restore(
-        self, feed: Feed, number: int, producer: TransactionalProducer
+        self, assignment: Assignment, number: int, producer: TransactionalProducer
     ) -> tuple[Partition, Committer]:
-        started = time.monotonic()
-        await end_hanging_transaction(self._log, number, producer)
-        checkpoint = await asyncio.to_thread(stored_checkpoint, self._log, number)
+        started, log = time.monotonic(), self._log
+        await end_own_transaction(log, number, producer)
+        ends = await asyncio.to_thread(log.ends, [(CHECKPOINTS, number)])
+        stored = (await asyncio.to_thread(last_checkpoints, log, ends)).get(number)
+        checkpoint = stored.next_offset if stored else 0
+        if number in self._partitions and self._partitions[number].position > checkpoint:
+            self._drop(number)
         # While a thread has the partition it is not listed, in case this task is cancelled.
-        partition = self._partitions.pop(number, None)
-        if partition is None or partition.position > checkpoint:
-            partition = Partition(self._log, number, self._quarantine)
+        partition = self._partitions.pop(number, None) or Partition(log, number, self._quarantine)
         folded = checkpoint - partition.position
         try:
-            step = await asyncio.to_thread(partition.restore, checkpoint, feed.raise_if_revoked)
-        except Revoked:
+            mending = await asyncio.to_thread(
+                partition.restore,
+                checkpoint,
+                ends[CHECKPOINTS, number],
+                assignment.raise_if_revoked,
+            )
+        except Exception:
             self._partitions[number] = partition
             raise
         self._partitions[number] = partition
-        committer = Committer(partition, producer, self.group, self._compressing)
-        await committer.commit(step)
+        committer = Committer(log, partition, producer, self._compressing)
+        await committer.commit(mending)
         self._committers[number] = committer
         logger.info(
             "Restored partition %d to offset %d (%d offsets in %.2f s).",

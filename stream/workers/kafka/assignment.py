@@ -14,7 +14,7 @@ class Revoked(Exception):
     """The assignment has ended. Finish the transaction in flight, and let this pass."""
 
 
-class Feed:
+class Assignment:
     def __init__(
         self, partitions: list[int], seek: Callable[[int, int], None], has_room: asyncio.Event
     ) -> None:
