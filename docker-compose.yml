@@ -72,7 +72,7 @@ services:
       RATINGS_HOST: 0.0.0.0
       RATINGS_PORT: "8000"
       RATINGS_ALLOW_HOST: server
-      RATINGS_TOKEN: ${RATINGS_TOKEN:?set RATINGS_TOKEN to a secret that writes must bear}
+      RATINGS_TOKEN: ${RATINGS_TOKEN:?set RATINGS_TOKEN to a secret that requests must bear}
     healthcheck: *healthcheck
 
 volumes:

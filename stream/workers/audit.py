@@ -84,7 +84,8 @@ def verify(log: Log) -> Verification:
     driver = LedgerDriver(log)
 
     def absorb(batch: Batch, end: int) -> None:
-        driver.absorb(batch.only(batch.offsets < reflected[batch.partition]), end)
+        until = reflected[batch.partition]
+        driver.absorb(batch if end <= until else batch.only(batch.offsets < until), end)
 
     isolating_faults(lambda: fold(log.inputs({}), absorb))
     ledger = driver.ledger

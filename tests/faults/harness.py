@@ -1,6 +1,6 @@
 """Faults, in a seeded order, on real brokers and workers under a live feed.
 
-The soak test is `python -m tests.faults.harness`.
+The soak test is `python -m tests.faults.harness`. It also runs each of `scenarios.py`.
 """
 
 import argparse
@@ -10,9 +10,11 @@ import signal
 import sys
 import tempfile
 import time
+import traceback
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 
+import pytest
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
@@ -22,6 +24,7 @@ from stream.workers.kafka.faust_internals import SESSION_TIMEOUT_S
 from tests.faults.checker import faults_in, read_run
 from tests.faults.feed import LiveFeed
 from tests.faults.sabotaged_worker import COMMIT_STEPS
+from tests.faults.scenarios import SCENARIOS, memory_mb
 from tests.support.processes import RATINGS, ROOT, Broker, Worker, wait_until
 
 FAULTS = ["kill", "terminate", "pause", "join", "leave", "kill-broker", "delete-group"]
@@ -38,7 +41,7 @@ class Harness:
     def __init__(self, broker, prefix, folder, seed):
         self.broker, self.prefix, self.folder, self.seed = broker, prefix, folder, seed
         self.chance = random.Random(seed)
-        self.workers, self.takeovers_s = [], []
+        self.workers, self.takeovers_s, self.largest_worker_mb = [], [], 0.0
         self._stack = ExitStack()
 
     def run(self, faults, report=lambda line: None):
@@ -55,6 +58,7 @@ class Harness:
                     report(f"{number:3} {fault:18} {time.monotonic() - started:5.1f} s")
             for _ in ("as sent", "as forwarded"):
                 self.wait_until_rated()
+            self.largest_worker_mb = max(map(memory_mb, self.workers))
             while self.workers:
                 assert self.workers.pop().stop() == 0
             # A worker that was killed may have left a transaction open, which would hide records.
@@ -153,21 +157,51 @@ class Harness:
         wait_until(rated, "the workers to catch up", 180)
 
 
-def main():
-    parser = argparse.ArgumentParser(description="Inflict faults, then check every output.")
-    parser.add_argument("--faults", type=int, default=104)
-    parser.add_argument("--brokers", type=int, default=3)
-    parser.add_argument("--seed", type=int, default=1)
-    args = parser.parse_args()
-    faults = (FAULTS * args.faults)[: args.faults]
-    random.Random(args.seed).shuffle(faults)
-    with tempfile.TemporaryDirectory() as folder, Broker(folder, args.brokers) as broker:
-        harness = Harness(broker, "soak.", folder, args.seed)
+def soak(count, brokers, seed):
+    """Returns the violations."""
+    faults = (FAULTS * count)[:count]
+    random.Random(seed).shuffle(faults)
+    with tempfile.TemporaryDirectory() as folder, Broker(folder, brokers) as broker:
+        harness = Harness(broker, "soak.", folder, seed)
         found, sent = harness.run(faults, lambda line: print(line, flush=True))
+    allowed_mb = 300 + 400 * len(sent) / 2**20  # As docs/operations.md says under sizing.
+    if harness.largest_worker_mb > allowed_mb:
+        found.append("a worker holds more memory than the docs allow")
     print(", ".join(f"{count} {fault}" for fault, count in sorted(Counter(faults).items())))
     print(f"Slowest takeover after kill -9: {max(harness.takeovers_s, default=0):.1f} s")
-    print(*found[:20], sep="\n")
-    print(f"{len(faults)} faults, {len(sent):,} records, {len(found)} violations")
+    print(f"Largest worker at the end: {harness.largest_worker_mb:.0f} MB of {allowed_mb:.0f}")
+    print(f"{len(faults)} faults, {len(sent):,} records", flush=True)
+    return found
+
+
+def run_scenario(scenario):
+    """Returns the violations."""
+    name, started, properties = scenario.__name__, time.monotonic(), SCENARIOS[scenario]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        nullcontext() if properties is None else Broker(folder, properties=properties) as broker,
+    ):
+        try:
+            outcome, found = scenario(broker, "soak.", folder) or "passed", []
+        except (Exception, pytest.fail.Exception):
+            traceback.print_exc()
+            outcome, found = "FAILED", [f"{name} failed"]
+    print(f"{name:26} {time.monotonic() - started:5.0f} s  {outcome}", flush=True)
+    return found
+
+
+def main():
+    names = [scenario.__name__ for scenario in SCENARIOS]
+    parser = argparse.ArgumentParser(description="Inflict faults, then check every output.")
+    parser.add_argument("--faults", type=int, default=104, help="how many, under the live feed")
+    parser.add_argument("--brokers", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--scenarios", nargs="*", choices=names, default=names)
+    args = parser.parse_args()
+    found = [v for s in SCENARIOS if s.__name__ in args.scenarios for v in run_scenario(s)]
+    if args.faults:
+        found += soak(args.faults, args.brokers, args.seed)
+    print(*found[:20], f"{len(found)} violations", sep="\n")
     sys.exit(bool(found))
 
 

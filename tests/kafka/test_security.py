@@ -1,4 +1,4 @@
-"""TLS, SASL and client certificates, against a broker of our own."""
+"""TLS, SASL, client certificates and ACLs, against a broker of our own."""
 
 import os
 import subprocess
@@ -7,6 +7,7 @@ import pytest
 from confluent_kafka import admin
 
 from stream import RatingsError, open_log
+from tests.faults.topics import admin_of, done
 from tests.support.events import encoded, result
 from tests.support.logs import settle
 from tests.support.processes import Broker, Worker, free_ports, ratings, wait_until
@@ -61,7 +62,10 @@ def addresses(keys):
         "ssl.truststore.location": keys / "client.pem",
         "listener.name.ssl.ssl.client.auth": "required",
         "sasl.enabled.mechanisms": ",".join(["PLAIN", *SCRAMS]),
-        jaas.format("plain"): f'{modules}.plain.PlainLoginModule required user_feed="{PASSWORD}";',
+        jaas.format("plain"): f"{modules}.plain.PlainLoginModule required "
+        f'user_feed="{PASSWORD}" user_limited="{PASSWORD}";',
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": ";".join(f"User:{n}" for n in ("ANONYMOUS", "feed", "CN=client", *SCRAMS)),
         **{jaas.format(n.lower()): f"{modules}.scram.ScramLoginModule required;" for n in SCRAMS},
     }
     found = {way: f"kafka://127.0.0.1:{port + 2 + (way == 'certificate')}" for way in WAYS_IN}
@@ -75,7 +79,7 @@ def addresses(keys):
         # The listener hears of users a little later, and in order.
         env = os.environ | variables(keys, WAYS_IN[name])
         wait_until(lambda: not ratings("status", "--log", found[name], env=env).returncode, name)
-        yield found
+        yield found | {"administrator": broker.address}
 
 
 def test_a_worker_rates_over_tls_and_sasl_and_logs_no_secret(
@@ -90,6 +94,48 @@ def test_a_worker_rates_over_tls_and_sasl_and_logs_no_secret(
         assert {row.team: row.ratings["elo"] for row in log.table()} == {"A": 1510, "B": 1490}
     assert "Authenticated" in worker.output.read_text()
     assert PASSWORD not in worker.output.read_text()
+
+
+def test_each_missing_permission_is_named_and_the_listed_ones_are_enough(
+    keys, addresses, prefix, tmp_path, monkeypatch
+):
+    address, client = addresses["PLAIN"], admin_of(addresses["administrator"])
+    limited = WAYS_IN["PLAIN"] | {"USERNAME": "limited"}
+    for name, value in (variables(keys, limited) | {"RATINGS_REPLICAS": "1"}).items():
+        monkeypatch.setenv(name, value)
+
+    def allow(resource, operation):
+        rule = resource, prefix, "PREFIXED", "User:limited", "*", operation, "ALLOW"
+        done(client.create_acls([admin.AclBinding(*rule)]))
+
+    def refusal():
+        try:
+            with open_log(address, prefix) as log:
+                log.check()
+                log.append(encoded([result("m", "A", "B")]), ["default"])
+        except RatingsError as error:
+            return str(error)
+        return "none"
+
+    for resource, operation, named in [
+        ("TOPIC", "DESCRIBE", f"Describe on the topic {prefix}"),
+        ("TOPIC", "CREATE", f"Create on the topic {prefix}"),
+        ("TOPIC", "DESCRIBE_CONFIGS", f"DescribeConfigs on the topic {prefix}"),
+        ("TOPIC", "WRITE", f"Write on the topic {prefix}"),
+        ("TOPIC", "READ", f"Read on the topic {prefix}"),
+        ("TRANSACTIONAL_ID", "WRITE", f"Write on the transactional id {prefix}"),
+    ]:
+        wait_until(lambda named=named: f"denies this user {named}" in refusal(), named, 60)
+        allow(resource, operation)
+    wait_until(lambda: refusal() == "none", "the permissions", 60)
+
+    with Worker("rate", address, prefix, tmp_path) as worker:
+        assert worker.process.wait(120) == 1
+        assert f"Read on the group {prefix}rate" in worker.output.read_text()
+    allow("GROUP", "READ")
+    with open_log(address, prefix) as log, Worker("rate", address, prefix, tmp_path):
+        settle(log)
+        assert {row.team for row in log.table()} == {"A", "B"}
 
 
 @pytest.mark.parametrize("way", [*SCRAMS, "certificate"])

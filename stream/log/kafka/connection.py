@@ -7,7 +7,7 @@ import time
 from collections.abc import Coroutine, Iterator, Sequence
 from typing import Any, TypeVar
 
-from stream.errors import LogUnavailableError, RatingsError
+from stream.errors import LogLostError, LogUnavailableError
 from stream.log.kafka.admin import Admin, Topic
 from stream.log.kafka.cluster import Cluster, Offsets, TopicPartition
 from stream.log.kafka.fetches import Fetch
@@ -56,7 +56,7 @@ class Connection:
             ids = {name: topic.id for name, topic in self.topics.items()}
             if loss := first_loss(self.cluster, ids, found):
                 self._looked_at = float("-inf")
-                raise RatingsError(loss)
+                raise LogLostError(loss)
             self.topics, self._looked_at = found, time.monotonic()
 
     def topic_partitions(self, *names: str) -> list[TopicPartition]:

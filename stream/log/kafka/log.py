@@ -8,7 +8,7 @@ import numpy as np
 
 from stream.columns.packed import Packed
 from stream.columns.strings import StringColumn
-from stream.errors import RatingsError
+from stream.errors import LogLostError, RatingsError
 from stream.events.outputs import TableRow
 from stream.ledger.outbox import TABLE, Records
 from stream.log.contract import Cursor, Inputs, Log, Output, Positions
@@ -38,8 +38,7 @@ class KafkaLog(Connection, Log):
             self.close()
             raise
         self.partitions = self.topics[RESULTS].partitions
-        self.identity = self.topics[RESULTS].id
-        """No other log has it, nor has this one after its results are deleted."""
+        self.identity = self.topics[RESULTS].id or None
 
     def _open(self) -> None:
         for _ in range(2):  # What looks like a loss may be another process setting the log up.
@@ -50,7 +49,7 @@ class KafkaLog(Connection, Log):
                 self.topics = self.run(topics.create_missing(self.admin, self.topics))
                 break
         if RESULTS not in self.topics:
-            raise RatingsError(topics.deleted(self.cluster, RESULTS))
+            raise LogLostError(topics.deleted(self.cluster, RESULTS))
         self._read_settings()
 
     def _read_settings(self) -> None:
@@ -62,7 +61,7 @@ class KafkaLog(Connection, Log):
 
     def _require_whole(self) -> None:
         if self._loss:
-            raise RatingsError(self._loss)
+            raise LogLostError(self._loss)
 
     def check(self) -> None:
         self._require_whole()
@@ -84,7 +83,7 @@ class KafkaLog(Connection, Log):
                 damage = f"ends before offset {rated:,}, which has been rated"
             else:
                 continue
-            raise RatingsError(
+            raise LogLostError(
                 f"Partition {number} of {self.cluster.name(RESULTS)} {damage}, and ratings need "
                 f"its whole history. {topics.restore_a_backup()}"
             )
@@ -95,8 +94,9 @@ class KafkaLog(Connection, Log):
         return self._homes[pool]
 
     def append(self, records: Sequence[bytes], pools: Sequence[str]) -> dict[int, int]:
-        if fault := self._loss or self.settings.fault:
-            raise RatingsError(fault)
+        self._require_whole()
+        if self.settings.fault:
+            raise RatingsError(self.settings.fault)
         numbers = {pool: number for number, pool in enumerate(set(pools))}
         keys, homes = StringColumn.of_strings(list(numbers)), list(map(self.home_of, numbers))
         pool_of = np.fromiter(map(numbers.__getitem__, pools), "i4", len(records))

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 from stream.codec.batch import Batch
 from stream.ledger.outbox import Outbox, Records
-from stream.ledger.quarantine import GuardedLedger, Quarantine
-from stream.ledger.reconcile import reconcile
+from stream.ledger.quarantine import Quarantine
 from stream.log.contract import Inputs
 from stream.log.kafka.cluster import TopicPartition
 from stream.log.kafka.log import KafkaLog
 from stream.log.kafka.topics import RESULTS
 from stream.log.kafka.wire import records_of
+from stream.workers.driver import LedgerDriver
 from stream.workers.folding import fold
 from stream.workers.metrics import recent_log_losses
-from stream.workers.routing import Router, Stray
+from stream.workers.routing import Stray
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,20 @@ class Partition:
 
     def __init__(self, log: KafkaLog, number: int, quarantine: Quarantine) -> None:
         self.number = number
-        self.guarded = GuardedLedger(quarantine)
-        self.position = 0
-        """The ledger reflects the records before this, whether or not that is committed."""
+        self.driver = LedgerDriver(log, quarantine)
         self.usable = True
-        """False during an update, and for good if one was cut short."""
+        """False while a batch is being rated, and for good if that failed."""
         self.log_losses: dict[tuple[str, str], float] = {}
         self.log_losses_wanted = True
         """Only the thread that updates the ledger may read it, so the metrics ask for a copy."""
         self.checkpoint_offset: int | None = None
         """Where the last checkpoint that was committed from this ledger lies in its topic."""
         self._log = log
-        self._router = Router(log.partitions, log.home_of)
+
+    @property
+    def position(self) -> int:
+        """The ledger reflects the records before this, whether or not that is committed."""
+        return self.driver.positions.get(self.number, 0)
 
     def restore(
         self, position: int, checkpoints_end: int, between_fetches: Callable[[], None]
@@ -52,10 +54,9 @@ class Partition:
         # If only its commit marker follows our checkpoint, no other worker has been here.
         if self.checkpoint_offset == checkpoints_end - 2 and self.position == position:
             return RatedBatch(position, Outbox())
-        fold(self._inputs_until(position, between_fetches), self._absorb)
-        frozen, published = self.guarded.quarantine.frozen, self._log.table(self.number)
-        outbox = reconcile(self.guarded.ledger, published, position - 1, skip=frozen)
-        self.log_losses = recent_log_losses(self.guarded.ledger)
+        fold(self._inputs_until(position, between_fetches), self.driver.absorb)
+        outbox = self.driver.reconcile(self._log.table(self.number), position - 1)
+        self.log_losses = recent_log_losses(self.driver.ledger)
         return RatedBatch(self.position, outbox)
 
     def _inputs_until(self, end: int, between_fetches: Callable[[], None]) -> Iterator[Inputs]:
@@ -64,18 +65,12 @@ class Partition:
             yield fetch.inputs()
             between_fetches()
 
-    def _absorb(self, batch: Batch, end: int) -> None:
-        self.usable = False
-        self.guarded.absorb(self._router.split(batch)[0])
-        self.position, self.usable = end, True
-
     def rate(self, batch: Batch, end: int) -> RatedBatch:
         self.usable = False
-        batch, strays = self._router.split(batch)
-        outbox = self.guarded.apply(batch)
-        self.position, self.usable = end, True
+        outbox, strays = self.driver.apply(batch, end)
+        self.usable = True
         if self.log_losses_wanted:
-            self.log_losses, self.log_losses_wanted = recent_log_losses(self.guarded.ledger), False
+            self.log_losses, self.log_losses_wanted = recent_log_losses(self.driver.ledger), False
         by_home = defaultdict[int, list[Stray]](list)
         for stray in strays:
             by_home[stray.home].append(stray)

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from stream.codec.batch import read_batch
 from stream.ledger.quarantine import Quarantine
 from stream.log.kafka.checkpoints import last_checkpoints
 from stream.log.kafka.fetches import Fetch
@@ -18,6 +17,7 @@ from stream.log.kafka.log import KafkaLog
 from stream.log.kafka.topics import CHECKPOINTS, RESULTS
 from stream.log.kafka.transactions import TRANSACTION_TIMEOUT_S, TransactionalProducer
 from stream.workers import metrics
+from stream.workers.folding import batch_of
 from stream.workers.health import Health
 from stream.workers.kafka.assignment import Assignment, Revoked
 from stream.workers.kafka.committing import FEW_RECORDS, GROUP, Committer
@@ -122,11 +122,10 @@ class RatingJob:
     async def _rate(self, partition: Partition, fetch: Fetch) -> RatedBatch:
         """A few records are rated at once, as sharing the interpreter would cost more."""
         in_thread = partial(asyncio.get_running_loop().run_in_executor, self._rating)
-        recorded_at = fetch.inputs().recorded_at
-        read = partial(read_batch, fetch.values, fetch.offsets, fetch.partition, recorded_at)
+        inputs = fetch.inputs()
         if len(fetch.offsets) >= FEW_RECORDS:
-            return await in_thread(lambda: partition.rate(read(), fetch.end))
-        if (batch := read()).rules:  # They restate a pool, and may need a model compiled.
+            return await in_thread(lambda: partition.rate(batch_of(inputs), fetch.end))
+        if (batch := batch_of(inputs)).rules:  # They restate a pool, and may need a model compiled.
             return await in_thread(partition.rate, batch, fetch.end)
         return partition.rate(batch, fetch.end)
 
