@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from aiokafka import AIOKafkaClient
 from aiokafka.admin.config_resource import ConfigResourceType
 from aiokafka.errors import (
+    GroupAuthorizationFailedError,
     InvalidReplicationFactorError,
     KafkaConnectionError,
     KafkaError,
@@ -18,6 +19,7 @@ from aiokafka.errors import (
     for_code,
 )
 from aiokafka.protocol.admin import CreateTopicsRequest, DescribeConfigsRequest
+from aiokafka.protocol.group import HeartbeatRequest
 
 from stream.errors import LogUnavailableError, RatingsError
 from stream.log.kafka import protocol
@@ -122,6 +124,15 @@ class Admin:
                     raise RatingsError(
                         f"Cannot create the topic {name} at {cluster.address}: {reason}"
                     )
+
+    async def require_group(self, group: str) -> None:
+        """Raise unless we may join it. Faust would wait for an assignment for ever."""
+        name = self._cluster.name(group)
+        async with self._cluster.within(needs="Read"):
+            # A heartbeat from no member changes nothing, and is authorised as a join is.
+            response = await self.ask_any(HeartbeatRequest(name, -1, ""))
+            if response.error_code == GroupAuthorizationFailedError.errno:
+                raise GroupAuthorizationFailedError(name)
 
     async def close(self) -> None:
         client, self._client = self._client, None

@@ -79,7 +79,7 @@ class Cluster:
                 f"Kafka at {self.address} did not answer within {timeout_s:g} s."
             ) from error
         except (errors.KafkaError, OSError) as error:
-            self.raise_if_denied(error, needs)
+            self._raise_if_denied(error, needs)
             reason = " ".join(str(error).split())[:200].rstrip(".")
             if "Unable to bootstrap" in reason:
                 secured = self._options["security_protocol"] != "PLAINTEXT"
@@ -87,7 +87,7 @@ class Cluster:
                 reason += "; check the address, certificates and credentials" if secured else ""
             raise LogUnavailableError(f"Cannot use Kafka at {self.address}: {reason}.") from error
 
-    def raise_if_denied(self, error: BaseException | None, needs: str) -> None:
+    def _raise_if_denied(self, error: BaseException | None, needs: str) -> None:
         """Waiting would not mend a missing permission, so it is not LogUnavailableError."""
         lacking = f"Kafka at {self.address} denies this user {needs} on the"
         while error:

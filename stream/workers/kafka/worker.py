@@ -69,6 +69,7 @@ async def _live(
     log = await _patiently(lambda: asyncio.to_thread(KafkaLog, address, prefix))
     await _patiently(lambda: asyncio.to_thread(log.check))
     job = await asyncio.to_thread(job_for, log)
+    await _patiently(lambda: asyncio.to_thread(lambda: log.run(log.admin.require_group(job.group))))
     while True:
         await _Membership(log, job, health).run()
         await asyncio.sleep(_RETRY_S)
@@ -123,7 +124,6 @@ class _Membership:
             crash = asyncio.ensure_future(self._app.until_crashed())
             await asyncio.wait([starting, crash], return_when=asyncio.FIRST_COMPLETED)
             reason = (starting.done() and starting.exception()) or await crash
-            self._log.cluster.raise_if_denied(reason, "Read")
             logger.warning("Left the group (%r), and will join it again.", reason)
         finally:
             starting.cancel()
