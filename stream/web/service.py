@@ -1,6 +1,7 @@
 """What the routes share: the ledger, kept level with the log, and the answers made from it."""
 
 import asyncio
+import gc
 import logging
 import threading
 import time
@@ -88,12 +89,18 @@ class Service:
         self._following = threading.Thread(target=self._follow, name="follow", daemon=True)
         self._following.start()
 
-    async def write(self, work: Callable[[], T]) -> T:
-        """Run something that appends."""
+    async def write(self, work: Callable[[], T], *, collect: bool = False) -> T:
+        """Run something that appends.
+
+        `collect` is for work that builds columns. A few objects in a cycle can hold them all, and
+        the collector, which counts objects and not bytes, would not run.
+        """
         try:
             return await _on(self._writing, work)
         finally:
             self.feed.nudge()
+            if collect and not self._closed.is_set():
+                self._writing.submit(gc.collect)
 
     async def run(self, work: Callable[[], T], *, slow: bool = False) -> T:
         return await _on(self._studying if slow else self._reading, work)

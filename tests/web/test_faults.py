@@ -95,7 +95,8 @@ def test_a_refused_upload_is_freed_without_waiting_for_the_collector(api, monkey
     held = []
 
     def refuse(*_, **__):
-        rows = {"all that was read"}
+        rows = threading.Event()
+        rows.cycle = rows
         held.append(weakref.ref(rows))
         raise RatingsError("No.")
 
@@ -103,7 +104,7 @@ def test_a_refused_upload_is_freed_without_waiting_for_the_collector(api, monkey
     gc.disable()
     try:
         assert api.post("/api/files?name=a.csv", content=b"a").status_code == 422
-        assert held[0]() is None
+        wait_until(lambda: held[0]() is None)
     finally:
         gc.enable()
 

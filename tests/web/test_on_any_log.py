@@ -1,5 +1,12 @@
 """The same promises on SQLite and on Kafka, where two servers share one log."""
 
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from confluent_kafka import Producer
+from confluent_kafka.admin import AdminClient
+
 import stream
 from tests.support.events import Run, result, void
 from tests.support.processes import wait_until
@@ -38,3 +45,30 @@ def test_two_servers_on_one_log_read_stream_and_refuse_alike(any_log):
         wait_until(lambda: two.read("rejected"))
         assert two.get("/ready").is_success
         assert 'ratings_recent_log_loss{model="elo",pool="default"}' in two.get("/metrics").text
+
+
+@pytest.mark.kafka
+def test_reads_go_on_behind_an_open_transaction_and_a_deleted_topic_is_noticed(kafka, prefix):
+    broker = {"bootstrap.servers": kafka.removeprefix("kafka://"), "log_level": 0}
+    with stream.open_log(kafka, prefix) as log, serving(log) as api, ThreadPoolExecutor() as thread:
+        api.send_events(result("1", "A", "B"))
+        other = Producer(broker | {"transactional.id": prefix})
+        other.init_transactions(30)
+        other.begin_transaction()
+        record = json.dumps(result("2", "C", "D"))
+        other.produce(f"{prefix}results", record, partition=log.home_of("default"))
+        other.flush()
+        post = thread.submit(api.send_events, result("3", "E", "F"))
+        for limit in range(10, 30):
+            assert set(api.ratings(limit=limit)) == {"A", "B"}
+        assert not post.done()
+        other.commit_transaction(30)
+        post.result()
+        assert set(api.ratings()) == set("ABCDEF")
+
+        admin = AdminClient(broker)
+        with api.stream("GET", "/api/stream") as open_stream:
+            admin.delete_topics([f"{prefix}changes"])[f"{prefix}changes"].result()
+            wait_until(lambda: api.get("/ready").status_code == 503)
+            open_stream.read()
+        assert api.get("/api/stream").status_code == 503

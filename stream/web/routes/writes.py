@@ -97,7 +97,7 @@ async def files(
         return published
 
     async with service.bodies.received(request) as body:
-        published = await service.write(upload)
+        published = await service.write(upload, collect=True)
     return Response(Upload(published, warnings), status_code=207 if published.conflicts else 200)
 
 
