@@ -7,11 +7,11 @@ from collections import Counter, defaultdict
 
 from confluent_kafka import Consumer, KafkaError, TopicPartition
 
-from stream.ledger.standings import standings_of
-from tests.support.events import Run
 from tests.support.slow_models import slow_elo, slow_poisson
 
 TOPICS = ("results", "changes", "forecasts", "table", "rejected")
+# Of other models it checks only the chain of changes, and the harness runs `verify` for the rest.
+REPLAYED = {"elo": slow_elo, "poisson": slow_poisson}
 
 
 def read_topic(servers, topic):
@@ -94,18 +94,12 @@ def _rating_faults(good, changes, table):
     if {(row["pool"], row["team"]): row["played"] for row in table} != played:
         faults.append("the table's counts of matches differ from a clean replay")
     for key in clean.keys() | published.keys():
-        if not math.isclose(published.get(key, math.nan), clean.get(key, math.nan), abs_tol=1e-8):
+        ours, replayed = published.get(key, math.nan), clean.get(key, math.nan)
+        if key[2] in REPLAYED and not math.isclose(ours, replayed, abs_tol=1e-8):
             faults.append(f"the table differs from a clean replay: {key}")
         elif published[key] != last.get(key, starts[key[2]]):
             faults.append(f"the changes do not end at the table: {key}")
     return faults
-
-
-def standings(results, model):
-    """For a model that has no slow twin: one pass over the results that count."""
-    run = Run(results)
-    views = (run.view(pool) for pool in {event["pool"] for event in results})
-    return [row for view in views for row in standings_of(view.history()) if row.model == model]
 
 
 def _clean_replay(good):
@@ -120,9 +114,7 @@ def _clean_replay(good):
     ratings = {
         (pool, team, model): rating
         for pool, matches in pools.items()
-        for model, slow in (("elo", slow_elo), ("poisson", slow_poisson))
+        for model, slow in REPLAYED.items()
         for team, rating in slow(matches).items()
     }
-    for row in standings(results, "kalman"):
-        ratings[row.pool, row.team, row.model] = row.rating
     return ratings, dict(played)

@@ -18,7 +18,7 @@ import pytest
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
-from stream import open_log
+from stream import open_log, verify
 from stream.errors import LogUnavailableError
 from stream.workers.kafka.faust_internals import SESSION_TIMEOUT_S
 from tests.faults.checker import faults_in, read_run
@@ -66,7 +66,9 @@ class Harness:
                 "results", "changes", "forecasts", "table", "rejected"
             )
             wait_until(lambda: self.log.ends(places) == self.log.ends(places, committed=True))
-        return faults_in(read_run(self.broker.servers, self.prefix), feed.sent), feed.sent
+            unverified = [f"verify found {found}" for found in verify(self.log).differences]
+        run = read_run(self.broker.servers, self.prefix)
+        return faults_in(run, feed.sent) + unverified, feed.sent
 
     def inflict(self, fault):
         if fault in COMMIT_STEPS or fault == "no-transaction":
