@@ -1,6 +1,7 @@
 """`ratings backtest` and `ratings fit`."""
 
 import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,8 +14,14 @@ from stream.cli.printing import note, print_json, print_rows
 from stream.cli.source import Source
 
 if TYPE_CHECKING:
-    from stream.analysis.evaluate.backtest import Score
+    from stream.analysis.evaluate.backtest import Backtest, Score
     from stream.analysis.evaluate.fit import Comparison
+
+
+class Part(StrEnum):
+    OUTCOMES = "outcomes"
+    LINES = "lines"
+    SEASONS = "seasons"
 
 
 def register(app: typer.Typer) -> None:
@@ -37,6 +44,10 @@ def backtest(
     until: Annotated[
         str | None, _date("until", "Stop before this day. By default, after the last result.")
     ] = None,
+    of: Annotated[
+        Part | None,
+        typer.Option(envvar="RATINGS_OF", help="Only this. JSON and CSV default to outcomes."),
+    ] = None,
     plot: Annotated[
         Path | None,
         typer.Option(
@@ -45,32 +56,54 @@ def backtest(
     ] = None,
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
-    """Score forecasts, each made before its match."""
-    from stream.analysis.evaluate.backtest import MEASURES
-    from stream.library.calibration_plot import described
-    from stream.library.evaluation import backtest_of
+    """Score forecasts, each made before its match: outcomes, lines and whole seasons."""
+    from stream.library.evaluation import PARTS, backtest_of
     from stream.library.plots import plot_format
-    from stream.models.bradley_terry import BRADLEY_TERRY
 
     if plot:
         plot_format(plot)
-    choice = source.choice()
-    report = backtest_of(source.histories(), choice, start, until, plot)
-    if output is Format.TABLE:
-        columns = ("model", "matches", *MEASURES)
-        rows = [{column: getattr(score, column) for column in columns} for score in report.scores]
-        print_rows(rows, output, title=f"Forecasts of {described(report)}")
-        print("\nDifference from base rates ± its standard error")
-        print_rows([_differences(score, MEASURES) for score in report.scores[:-1]], output)
-        if any(score.model == BRADLEY_TERRY for score in report.scores):
-            note(
-                f"{BRADLEY_TERRY} is scored by cross-validation: each tenth of the results by a "
-                "fit to all the others, later ones included."
-            )
-    else:
-        print_rows(report.scores, output)
+    parts = [of] if of else list(Part) if output is Format.TABLE else [Part.OUTCOMES]
+    report = backtest_of(source.histories(), source.choice(), start, until, plot, parts)
+    if of and not getattr(report, PARTS[of]):
+        lacks = "forecasts of scores" if of is Part.LINES else "league season after an earlier one"
+        note(f"There are no {of} to score, as this period has no {lacks}.")
+    if output is not Format.TABLE:
+        print_rows(getattr(report, PARTS[parts[0]]), output)
+    elif of is Part.SEASONS:
+        points = {"expected_points": ".1f", "points_low": "g", "points_high": "g", "points": "g"}
+        print_rows(report.seasons, output, formats=points)
+    elif Part.OUTCOMES in parts:
+        _print_outcomes(report)
+    if output is Format.TABLE and report.lines and Part.LINES in parts:
+        title = "Totals (over) and handicaps (home covers), grouped by the chance given"
+        print(end="" if of else "\n")
+        formats = {"offers": ","} | dict.fromkeys(("forecast", "observed", "stderr"), ".1%")
+        print_rows(report.lines, output, title=title, formats=formats)
+    if output is Format.TABLE and report.seasons and Part.SEASONS in parts:
+        outside, count = sum(not row.inside for row in report.seasons), len(report.seasons)
+        print(
+            f"\nFinal points fell outside the 95% range, as simulated before the season, in "
+            f"{outside:,} of {count:,} team-seasons: {outside / count:.1%}."
+        )
     if plot:
         note(f"Wrote {plot}.")
+
+
+def _print_outcomes(report: "Backtest") -> None:
+    from stream.analysis.evaluate.backtest import MEASURES
+    from stream.library.calibration_plot import described
+    from stream.models.bradley_terry import BRADLEY_TERRY
+
+    columns = ("model", "matches", *MEASURES)
+    rows = [{column: getattr(score, column) for column in columns} for score in report.scores]
+    print_rows(rows, Format.TABLE, title=f"Forecasts of {described(report)}")
+    print("\nDifference from base rates ± its standard error")
+    print_rows([_differences(score, MEASURES) for score in report.scores[:-1]], Format.TABLE)
+    if any(score.model == BRADLEY_TERRY for score in report.scores):
+        note(
+            f"{BRADLEY_TERRY} is scored by cross-validation: each tenth of the results by a "
+            "fit to all the others, later ones included."
+        )
 
 
 def _differences(score: "Score", measures: tuple[str, ...]) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Scoring forecasts, and tuning settings to make them better."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +8,9 @@ import msgspec
 
 from stream.analysis.evaluate import backtest as scoring
 from stream.analysis.evaluate import fit as tuning
+from stream.analysis.evaluate.lines import score_lines
+from stream.analysis.evaluate.season_ranges import season_ranges
+from stream.errors import UnknownNameError
 from stream.ledger.history import History
 from stream.library.calibration_plot import plot_calibration
 from stream.library.dates import When, window
@@ -16,6 +19,9 @@ from stream.models.settings import ModelSelection, Overrides
 
 if TYPE_CHECKING:
     import polars as pl
+
+PARTS = {"outcomes": "scores", "lines": "lines", "seasons": "seasons"}
+"""What a backtest can be of, and the field of the report that holds it."""
 
 
 def backtest(
@@ -28,6 +34,7 @@ def backtest(
     preset: str | None = None,
     settings: Overrides | None = None,
     control: str | Sequence[str] | None = None,
+    of: str = "outcomes",
     plot: str | Path | None = None,
     **reading: Any,
 ) -> "pl.DataFrame":
@@ -35,13 +42,16 @@ def backtest(
 
     Every result from `start` to before `until` is scored, by a forecast from earlier results.
     `bradley-terry` is scored by cross-validation. `plot` names a file for the calibration plot.
+    `of="lines"` gives totals and handicaps instead, and `of="seasons"` each team's range of points.
     """
     import polars as pl
 
     histories = load(results, pool=pool, **reading)
     choice = choose(model, preset, settings).controlling(control, None)
-    report = backtest_of(histories, choice, start, until, plot)
-    return pl.DataFrame(msgspec.to_builtins(report.scores))
+    if of not in PARTS:
+        raise UnknownNameError("part of a backtest called", of, PARTS)
+    report = backtest_of(histories, choice, start, until, plot, [of])
+    return pl.DataFrame(msgspec.to_builtins(getattr(report, PARTS[of])))
 
 
 def fit(
@@ -74,10 +84,15 @@ def backtest_of(
     start: When | None,
     until: When | None,
     plot: str | Path | None,
+    parts: Collection[str],
 ) -> scoring.Backtest:
-    report = scoring.backtest(
-        [h.choosing(choice, fits=True) for h in histories], *window(start, until)
-    )
+    """A plot shows every part."""
+    chosen, period = [h.choosing(choice, fits=True) for h in histories], window(start, until)
+    report = scoring.backtest(chosen, *period)
+    if plot is not None or "lines" in parts:
+        report = msgspec.structs.replace(report, lines=score_lines(chosen, *period))
+    if plot is not None or "seasons" in parts:
+        report = msgspec.structs.replace(report, seasons=season_ranges(chosen, *period))
     if plot is not None:
         plot_calibration(report, plot)
     return report

@@ -16,7 +16,7 @@ from stream.ledger.history import History
 from stream.models.blend.forecaster import Forecaster
 
 RUNS = 2_000
-_MOST_SEASONS = 50
+_MOST_SEASONS = 100
 _FEWEST_TEAMS, _MOST_TEAMS = 4, 64
 _FEWEST_MATCHES, _MOST_MATCHES = 6, 200
 
@@ -36,14 +36,15 @@ class SeasonRange(Struct, frozen=True):
 
 def season_ranges(histories: Sequence[History], start: int, until: int) -> list[SeasonRange]:
     """Of each pool's latest seasons that lie in the window, and that have results before them."""
-    return [row for h in histories if h.settings for row in _ranges(h.until(until), start)]
+    return [row for h in histories if _is_streamed(h) for row in _ranges(h.until(until), start)]
+
+
+def _is_streamed(history: History) -> bool:
+    return bool(history.settings) and not history.settings.leading_fit
 
 
 def _ranges(history: History, start: int) -> Iterator[SeasonRange]:
-    matches, first = history.matches, max(history.index_at(start), 1)
-    regular = np.flatnonzero(~matches["knockout"])
-    seasons = [(name, regular[at]) for name, at in named_seasons(matches[regular], history.labels)]
-    seasons = [(name, at) for name, at in seasons if at[0] >= first and _is_a_league(matches[at])]
+    matches, seasons = history.matches, sorted(_seasons(history, start), key=lambda s: s[1][0])
     states, rated = Forecaster.cold(history.settings, history), 0
     for name, rows in seasons[-_MOST_SEASONS:]:
         season = matches[rows]
@@ -70,6 +71,17 @@ def _ranges(history: History, start: int) -> Iterator[SeasonRange]:
             yield SeasonRange(
                 history.pool, name, team.team, expected, low, high, real, low <= real <= high
             )
+
+
+def _seasons(history: History, start: int) -> Iterator[tuple[str, Array]]:
+    """The name and the rows of each, where leagues that no match links have their own."""
+    matches, first = history.matches, max(history.index_at(start), 1)
+    groups = np.where(matches["knockout"], 0, history.groups[matches["home"]])
+    for group in range(1, min(groups.max(initial=0), _MOST_SEASONS) + 1):
+        own = np.flatnonzero(groups == group)
+        for name, at in named_seasons(matches[own], history.labels):
+            if at[0] and own[at[0]] >= first and _is_a_league(matches[own[at]]):
+                yield name, own[at]
 
 
 def _is_a_league(season: Array) -> bool:

@@ -116,7 +116,8 @@ def _fill_counts(
         factors[size + 1] = shape.margins[size]
 
     # `lean` is θ/ν, the log-odds that a point goes to the home side. Secant steps find it.
-    wanted = _log_odds(forecast.p_home, forecast.p_away)
+    # Margins are narrow where leaders ease off, so favourites there win often but by less.
+    wanted = _log_odds(forecast.p_home, forecast.p_away) * min(margin_spread, 1.0) ** 0.5
     lean = _log_odds(forecast.home_goals, forecast.away_goals)
     slope = 0.8 * math.sqrt(mean / margin_spread + 1.0)
     last_lean = last_error = 0.0
