@@ -131,25 +131,20 @@ class Source(Reading):
         return choice.controlling(controls, self.anchor)
 
     def conditions(self) -> dict[str, list[str]]:
-        conditions: dict[str, list[str]] = {}
-        for condition in self.where or ():
-            label, equals, text = condition.partition("=")
-            if not equals:
-                raise RatingsError(f'--where takes LABEL=TEXT, as in prompt=8, not "{condition}".')
-            conditions.setdefault(label.strip(), []).append(text)
-        return conditions
+        from stream.library.narrowing import conditions_in
+
+        return conditions_in(self.where or ())
 
     def histories(self) -> list["History"]:
         """Each chosen pool as stored. Lay `choice()` over one to get the settings to use."""
-        from stream.library.narrowing import narrowed
         from stream.library.sources import load
         from stream.log.connect import open_log
 
         if self.files:
             with self.reading() as reading:
-                return narrowed(load(self.files, pool=self.pool, **reading), self.conditions())
+                return load(self.files, pool=self.pool, where=self.conditions(), **reading)
         with open_log(self.log, self.prefix, create=False) as log:
-            return narrowed(load(log, pool=self.pool), self.conditions())
+            return load(log, pool=self.pool, where=self.conditions())
 
     def history(self) -> "History":
         from stream.library.sources import only_one

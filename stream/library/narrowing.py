@@ -2,8 +2,22 @@
 
 from collections.abc import Sequence
 
-from stream.errors import UnknownNameError
+from stream.errors import RatingsError, UnknownNameError, option
 from stream.ledger.history import Conditions, History
+
+
+def conditions_in(texts: Sequence[str]) -> dict[str, list[str]]:
+    """From LABEL=TEXT, as a command or a query has them."""
+    conditions: dict[str, list[str]] = {}
+    for condition in texts:
+        label, equals, text = condition.partition("=")
+        if not equals:
+            raise RatingsError(
+                f'"{condition[:300]}" needs a label and a text, as in '
+                f"{option('where', {'prompt': '8'})}."
+            )
+        conditions.setdefault(label.strip(), []).append(text)
+    return conditions
 
 
 def narrowed(histories: Sequence[History], where: Conditions | None) -> list[History]:

@@ -25,6 +25,10 @@ class BoardRow(Struct, frozen=True):
     rank_change: int | None
     rating_change: float | None
     form: str
+    lower: float | None
+    upper: float | None
+    best_rank: int | None
+    worst_rank: int | None
 
 
 class Board(Struct, frozen=True, kw_only=True):
@@ -63,6 +67,10 @@ def board_rows(
             before[row.team].rank - row.rank if row.team in before else None,
             row.rating - before[row.team].rating if row.team in before else None,
             form,
+            row.lower,
+            row.upper,
+            row.best_rank,
+            row.worst_rank,
         )
         for row, form in zip(rows, forms, strict=True)
     ]

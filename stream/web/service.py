@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from contextvars import copy_context
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -25,6 +26,7 @@ from stream.web.bodies import Bodies
 from stream.web.feed import Feed
 from stream.web.jobs import Jobs
 from stream.web.problems import Refusal
+from stream.web.refits import Refit, Refits
 from stream.workers.follower import Follower
 
 T = TypeVar("T")
@@ -48,6 +50,12 @@ class Asked(NamedTuple):
 class _Answer(NamedTuple):
     positions: dict[int, int]
     body: bytes
+
+
+class _Copy(NamedTuple):
+    positions: dict[int, int]
+    offset: int
+    refits: Refits
 
 
 async def _on(threads: ThreadPoolExecutor, work: Callable[[], T]) -> T:
@@ -82,6 +90,7 @@ class Service:
         self._writing = ThreadPoolExecutor(1, "write")
         self._reading = ThreadPoolExecutor(4, "read")
         self._studying = ThreadPoolExecutor(2, "study")
+        self._refitting, self._copies = ThreadPoolExecutor(1, "refit"), OrderedDict[str, _Copy]()
         self._asking = ThreadPoolExecutor(2, "log")
         self._checking: asyncio.Task[None] | None = None
         self._behind, self._closed = threading.Event(), threading.Event()
@@ -128,19 +137,25 @@ class Service:
     async def answer(
         self, asked: Asked, question: Hashable, work: Callable[[str], object], *, slow: bool = False
     ) -> Response[bytes]:
-        """`work(pool)` as JSON, kept under `question` until the ledger next moves."""
+        """`work(pool)` as JSON, kept under `question` until the ledger next moves.
+
+        It may give a `Refit`, whose own work then gives the answer.
+        """
         if asked.min_offset is not None:
             await self._wait_for(asked)
         key, positions = (asked.pool, question), dict(self.follower.positions)
         kept = self._answers.get(key)
         if kept is None or kept.positions != positions:
 
-            def answer_now() -> _Answer:
+            def answer_now() -> _Answer | Callable[[], _Answer]:
                 with self.follower.reading():
                     pool, at = self.pool_called(asked.pool), dict(self.follower.positions)
-                return _Answer(at, msgspec.json.encode(work(pool)))
+                if isinstance(found := work(pool), Refit):
+                    return partial(self._refitted, pool, at, found)
+                return _Answer(at, msgspec.json.encode(found))
 
-            kept = await self.run(answer_now, slow=slow)
+            made = await self.run(answer_now, slow=slow)
+            kept = made if isinstance(made, _Answer) else await _on(self._refitting, made)
             self._keep(key, kept)
         return Response(kept.body, media_type="application/json")
 
@@ -175,7 +190,13 @@ class Service:
         self._behind.set()
         self.feed.close()
         self.jobs.close()
-        for threads in (self._writing, self._reading, self._studying, self._asking):
+        for threads in (
+            self._writing,
+            self._reading,
+            self._studying,
+            self._refitting,
+            self._asking,
+        ):
             threads.shutdown(wait=False, cancel_futures=True)
         self.feed.join()
         self._following.join(timeout=1.0)
@@ -192,6 +213,20 @@ class Service:
                 raise Refusal(409, f"The log has not reached offset {asked.min_offset}.")
             self._behind.set()
             await asyncio.sleep(0.01)
+
+    def _refitted(self, pool: str, needed: dict[int, int], refit: Refit) -> _Answer:
+        """From a copy of the pool that has all that the ledger had when the request came."""
+        copy = self._copies.pop(pool, None)
+        if not copy or any(copy.positions.get(p, 0) < at for p, at in needed.items()):
+            with self.view(pool) as view:
+                history = self.history(pool)
+                is_same = copy and copy.refits.whole is history
+                refits = copy.refits if copy and is_same else Refits(history, view.forecasting()[0])
+                copy = _Copy(dict(self.follower.positions), self.offset_of(pool), refits)
+        self._copies[pool] = copy
+        if len(self._copies) > _KEPT_HISTORIES:
+            self._copies.popitem(last=False)
+        return _Answer(copy.positions, msgspec.json.encode(refit.work(copy.refits, copy.offset)))
 
     def _keep(self, key: Hashable, answer: _Answer) -> None:
         if old := self._answers.pop(key, None):

@@ -9,9 +9,11 @@ from litestar.params import QueryParameter, SkipValidation
 
 from stream.errors import UnknownNameError
 from stream.events.limits import MAX_COUNTER, MAX_NAME_LENGTH
+from stream.library.dates import end_of
 from stream.models.settings import Settings
 from stream.web.limits import MAX_PAGE
 from stream.web.problems import Refusal
+from stream.web.refits import Selection
 from stream.web.service import Service
 
 
@@ -32,6 +34,10 @@ AsOf = Annotated[str | None, named("A date, which is included, or a time.")]
 Search = Annotated[
     str | None, named("Only teams whose names hold this text, in any case or accents.")
 ]
+Where = Annotated[
+    list[str] | None,
+    QueryParameter(max_items=100, description="Only results with this label, as LABEL=TEXT."),
+]
 MinOffset = Annotated[
     int | None,
     QueryParameter(ge=0, le=MAX_COUNTER, description="Wait until this offset is reflected."),
@@ -40,11 +46,17 @@ Start = Annotated[int, QueryParameter(ge=0, le=MAX_COUNTER, description="How man
 Limit = Annotated[int, QueryParameter(ge=1, le=MAX_PAGE, description="The most rows to give.")]
 
 
-def model_in(settings: Settings, name: str | None) -> str:
-    """The named model, or the pool's first."""
-    if name is not None and name not in settings:
-        raise UnknownNameError("model in this pool called", name, settings)
-    return name or next(iter(settings))
+def model_in(settings: Settings, name: str | None, *, fits: bool = False) -> str:
+    """The named model, or the pool's first. A route that `fits` can serve `bradley-terry`."""
+    names = settings.names if fits else list(settings)
+    if name is not None and name not in names:
+        kind = "streamed model" if name in settings.names else "model"
+        raise UnknownNameError(f"{kind} in this pool called", name, names)
+    return name or names[0]
+
+
+def selection_of(where: list[str] | None, as_of: str | None) -> Selection:
+    return Selection(tuple(where or ()), None if as_of is None else end_of(as_of, "as_of"))
 
 
 def known_parameters(api: dict[str, Any]) -> Callable[[Any, Any], None]:

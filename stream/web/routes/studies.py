@@ -8,7 +8,18 @@ from stream.analysis.evaluate.backtest import Backtest, backtest
 from stream.analysis.leaderboard.explain import Explanation
 from stream.library.dates import window
 from stream.library.explain import explain
-from stream.web.routes.parameters import Json, MinOffset, Model, Pool, Shared, Team, model_in, named
+from stream.library.narrowing import conditions_in
+from stream.web.routes.parameters import (
+    Json,
+    MinOffset,
+    Model,
+    Pool,
+    Shared,
+    Team,
+    Where,
+    model_in,
+    named,
+)
 from stream.web.service import Asked
 
 
@@ -36,14 +47,17 @@ async def accuracy(
     pool: Pool = None,
     first: Annotated[str | None, named("The first day to score.", "from")] = None,
     until: Annotated[str | None, named("The day after the last.")] = None,
+    where: Where = None,
     min_offset: MinOffset = None,
 ) -> Json:
     """Score each model's forecasts, and give their calibration."""
 
     def scored(pool: str) -> Backtest:
-        return backtest(service.history(pool), *window(first, until))
+        return backtest(
+            service.history(pool).where(conditions_in(where or ())), *window(first, until)
+        )
 
-    question = ("backtest", first, until)
+    question = ("backtest", tuple(where or ()), first, until)
     return await service.answer(Asked(pool, min_offset), question, scored, slow=True)
 
 

@@ -1,6 +1,7 @@
 """Pools and their tables."""
 
 import unicodedata
+from contextlib import suppress
 from typing import Annotated
 
 from litestar import get
@@ -8,14 +9,19 @@ from litestar.params import QueryParameter
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from stream.errors import RatingsError
 from stream.events.inputs import DEFAULT_POOL
 from stream.events.limits import MAX_COUNTER
 from stream.events.times import format_time
+from stream.ledger.history import History
 from stream.ledger.standings import Standing
 from stream.ledger.view import PoolView
 from stream.library.dates import end_of
+from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.registry import model_of
+from stream.models.settings import Settings
 from stream.web.board import Board, board_rows, movement_since
+from stream.web.refits import Refit, Refits
 from stream.web.routes.parameters import (
     AsOf,
     Json,
@@ -26,7 +32,9 @@ from stream.web.routes.parameters import (
     Search,
     Shared,
     Start,
+    Where,
     model_in,
+    selection_of,
 )
 from stream.web.service import Asked, Service
 
@@ -87,8 +95,8 @@ async def pools(service: Shared) -> Json:
 
 def _summary(service: Service, pool: str) -> PoolSummary:
     with service.view(pool) as view:
-        models = list(view.settings)
-        idle = [model for model in models if _is_idle(view, model)]
+        models = view.settings.names
+        idle = [model for model in view.settings if _is_idle(view, model)]
         return PoolSummary(pool, service.offset_of(pool), view.offset, view.results, models, idle)
 
 
@@ -137,6 +145,7 @@ async def table(
     service: Shared,
     pool: Pool = None,
     model: Model = None,
+    where: Where = None,
     as_of: AsOf = None,
     search: Search = None,
     start: Start = 0,
@@ -147,17 +156,25 @@ async def table(
 
     Rows come model by model, best first, as `ratings replay` prints them.
     """
+    selection = selection_of(where, as_of)
 
-    def rows_of(pool: str) -> Table:
-        with service.view(pool) as view:
-            rows = view.standings(None if as_of is None else end_of(as_of, "as_of"))
-            offset = service.offset_of(pool)
-            if model is not None:
-                rows = _of(model_in(view.settings, model), rows)
+    def page(rows: list[Standing], offset: int) -> Table:
         rows = _found(rows, search)
         return Table(offset, len(rows), rows[start:][:limit])
 
-    question = ("table", model, as_of, search, start, limit)
+    def refitted(refits: Refits, offset: int) -> Table:
+        models = _chosen(refits.whole.settings, model)
+        return page([row for name in models for row in refits.standings(selection, name)], offset)
+
+    def rows_of(pool: str) -> Table | Refit:
+        with service.view(pool) as view:
+            models = _chosen(view.settings, model)
+            if where or BRADLEY_TERRY in models:
+                return Refit(refitted)
+            rows, offset = view.standings(selection.until), service.offset_of(pool)
+        return page(rows if model is None else _of(model, rows), offset)
+
+    question = ("table", model, selection, search, start, limit)
     return await service.answer(Asked(pool, min_offset), question, rows_of)
 
 
@@ -166,6 +183,7 @@ async def board(
     service: Shared,
     pool: Pool = None,
     model: Model = None,
+    where: Where = None,
     as_of: AsOf = None,
     search: Search = None,
     start: Start = 0,
@@ -173,16 +191,41 @@ async def board(
     min_offset: MinOffset = None,
 ) -> Json:
     """Get one model's table for display, with each team's movement and form."""
+    selection = selection_of(where, as_of)
 
-    def rows_of(pool: str) -> Board:
-        until = None if as_of is None else end_of(as_of, "as_of")
+    def refitted(refits: Refits, offset: int) -> Board:
+        chosen, history = (
+            model_in(refits.whole.settings, model, fits=True),
+            refits.history(selection),
+        )
+        now, since, earlier = refits.standings(selection, chosen), movement_since(history), []
+        if since is not None:
+            with suppress(RatingsError):  # An anchor or a control may be newer than that.
+                earlier = refits.standings(selection._replace(until=since), chosen, intervals=False)
+        return page(history, chosen, since, now, earlier, offset)
+
+    def rows_of(pool: str) -> Board | Refit:
+        until = selection.until
         with service.view(pool) as view:
-            history, chosen = service.history(pool), model_in(view.settings, model)
+            chosen = model_in(view.settings, model, fits=True)
+            if where or chosen == BRADLEY_TERRY:
+                return Refit(refitted)
+            history = service.history(pool)
             history = history if until is None else history.until(until)
             since = movement_since(history)
             now = _of(chosen, view.standings(until))
             earlier = [] if since is None else _of(chosen, view.standings(since))
             offset = service.offset_of(pool)
+        return page(history, chosen, since, now, earlier, offset)
+
+    def page(
+        history: History,
+        chosen: str,
+        since: int | None,
+        now: list[Standing],
+        earlier: list[Standing],
+        offset: int,
+    ) -> Board:
         found = _found(now, search)
         return Board(
             offset=offset,
@@ -194,8 +237,12 @@ async def board(
             rows=board_rows(history, found[start:][:limit], earlier),
         )
 
-    question = ("board", model, as_of, search, start, limit)
+    question = ("board", model, selection, search, start, limit)
     return await service.answer(Asked(pool, min_offset), question, rows_of)
+
+
+def _chosen(settings: Settings, model: str | None) -> list[str]:
+    return settings.names if model is None else [model_in(settings, model, fits=True)]
 
 
 def _of(model: str, rows: list[Standing]) -> list[Standing]:

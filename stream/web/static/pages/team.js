@@ -12,7 +12,9 @@ const SPANS = [["15", "Last 15"], ["60", "Last 60"], ["1000", "Last 1,000"]];
 
 export default function team(page) {
   const { params } = page;
-  const ask = (more) => page.read("team", { team: params.team, model: page.model, as_of: params.as_of, ...more });
+  // Bradley–Terry has no rating after each match, so the pool's first streamed model stands in.
+  const model = () => (page.model === "bradley-terry" ? undefined : page.model);
+  const ask = (more) => page.read("team", { team: params.team, model: model(), as_of: params.as_of, ...more });
   const load = () => ask({ rivals: 3 });
   // The first page shares the chart's request.
   const loadPage = () => (Number(params.start) ? ask({ start: params.start, limit: PAGE_SIZE }) : load());
