@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import TypeAlias
 
-from stream.errors import RatingsError
+from stream.errors import RatingsError, option
 from stream.events.times import DAY, EARLIEST, LATEST, format_time, parse_times
 
 When: TypeAlias = str | date | datetime
@@ -12,32 +12,32 @@ When: TypeAlias = str | date | datetime
 _LONGEST_DATE = len("2026-07-19")
 
 
-def time_of(when: When, option: str) -> int:
-    """The instant at which a date starts. `option` names the argument in an error."""
+def time_of(when: When, called: str) -> int:
+    """The instant at which a date starts. `called` names the argument in an error."""
     text = _text_of(when)
     try:
         return parse_times([text])[0]
     except (ValueError, OverflowError):
         raise RatingsError(
-            f'{option} is "{text[:60]}", which is not a date. '
+            f'{called} is "{text[:60]}", which is not a date. '
             "Write it as 2026-07-19, or with a time as 2026-07-19T19:00:00Z."
         ) from None
 
 
-def end_of(when: When, option: str = "--as-of") -> int:
+def end_of(when: When) -> int:
     """The first instant after a day or a time: what is before it includes that day or time."""
     is_whole_day = len(_text_of(when)) <= _LONGEST_DATE
-    return time_of(when, option) + (DAY if is_whole_day else 1)
+    return time_of(when, option("as_of")) + (DAY if is_whole_day else 1)
 
 
 def window(start: When | None, until: When | None) -> tuple[int, int]:
     """Includes `start` and excludes `until`. A missing end is left open."""
-    first = EARLIEST if start is None else time_of(start, "--from")
-    last = LATEST + 1 if until is None else time_of(until, "--until")
+    first = EARLIEST if start is None else time_of(start, option("start"))
+    last = LATEST + 1 if until is None else time_of(until, option("until"))
     if start is not None and until is not None and first >= last:
         raise RatingsError(
-            f"--from ({format_time(first)}) must be before --until ({format_time(last)}), "
-            "whose own day is left out."
+            f"{option('start')} ({format_time(first)}) must be before "
+            f"{option('until')} ({format_time(last)}), whose own day is left out."
         )
     return first, last
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.analysis.arena.leaderboard import Leaderboard, leaderboard
+from stream.cores import usable_cores
 from stream.ledger.history import History
 from stream.ledger.standings import Standing, standings_of
 from stream.library.dates import When, end_of
@@ -126,7 +127,7 @@ def _changes(history: History) -> "pl.DataFrame":
     from stream.analysis.leaderboard.changes import change_columns
 
     count, models = len(history.matches), list(history.settings)
-    with ThreadPoolExecutor() as threads:
+    with ThreadPoolExecutor(usable_cores()) as threads:
         passes = [threads.submit(change_columns, history, model) for model in models]
         ids = (history.id_column or history.match_ids)(np.arange(count))
         described = matches_frame(history, history.matches, ids)

@@ -6,6 +6,7 @@ from typing import Any
 from stream.analysis.leaderboard import pairing
 from stream.analysis.leaderboard.pairing import Pairing
 from stream.analysis.leaderboard.seeding import Seed, Tie, into_bracket, into_pots, seeds
+from stream.errors import option
 from stream.ledger.history import History
 from stream.library.dates import When, time_of
 from stream.library.replay import history_as_of
@@ -34,7 +35,7 @@ def pair(
 ) -> Pairing:
     """Close pairs that have not met since `start`. `options` are those of `replay`."""
     history = _history(results, **options)
-    first = None if start is None else time_of(start, "--from")
+    first = None if start is None else time_of(start, option("start"))
     return pairing.pair(history, seeds(history, teams), first)
 
 

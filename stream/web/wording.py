@@ -19,6 +19,7 @@ _CONTROLS = {
     "skip_invalid": "Skip bad rows",
     "source": "Source",
     "start": "From",
+    "time_zone": "Time zone",
     "until": "Before",
 }
 _CHOICES = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}

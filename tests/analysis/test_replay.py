@@ -43,9 +43,9 @@ def test_a_past_table_includes_its_day_or_instant(results, as_of, matches):
 
 
 def test_a_bad_date_is_named(results):
-    with pytest.raises(RatingsError, match='--as-of is "3/1/24"'):
+    with pytest.raises(RatingsError, match='`as_of` is "3/1/24"'):
         stream.replay(results, as_of="3/1/24")
-    with pytest.raises(RatingsError, match="must be before --until"):
+    with pytest.raises(RatingsError, match="must be before `until`"):
         window("2024-01-01", "2024-01-01")
 
 

@@ -119,7 +119,7 @@ def test_a_file_that_changes_the_log_is_shown_first_and_errors_name_controls(pag
 
     choose("2024-01-01,Ash,Birch,1,0\n2024-01-02,Ash,Cedar,1,0\n2024-01-03,Ash,Ash,1,0\n")
     press(page, "Publish the file")
-    expect(page.get_by_role("alert")).to_contain_text("1 bad row")
+    expect(page.get_by_role("alert")).to_contain_text("“Skip bad rows”")
     page.get_by_label("Skip bad rows").check()
     press(page, "Publish the file")
     expect(page.locator(".accepted")).to_contain_text("2 new")

@@ -40,3 +40,19 @@ def test_the_name_is_never_read_as_a_path(api, tmp_path):
     (tmp_path / "private.csv").write_bytes(FILE)
     upload(api, b"", str(tmp_path / "private.csv"))
     assert api.read("pools") == []
+
+
+def test_advice_names_parameters_that_the_route_takes_and_rows_are_bounded(api, monkeypatch):
+    rows = b"x,y,a,b\nAsh,Birch,1,0\nBirch,Cedar,1,0\nAsh,Ash,1,0\n"
+    columns = ["home=x", "away=y", "home_score=a", "away_score=b"]
+
+    def upload(**query):
+        query |= {"name": "a.csv", "source": "a", "column": columns}
+        return api.post("/api/files", params=query, content=rows).json()
+
+    assert "`skip_invalid=true`" in upload()["error"]
+    assert "is not TOML" in upload(layout="league.toml")["error"]
+    assert upload(skip_invalid=True, dry_run=True)["published"]["new"] == 2
+    assert api.read("pools") == []
+    monkeypatch.setattr("stream.web.limits.MAX_FILE_ROWS", 1)
+    assert "more than 1 rows" in upload(skip_invalid=True)["error"]

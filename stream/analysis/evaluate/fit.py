@@ -5,7 +5,6 @@ Hall, Hall and Hausman, 1974). It needs a few passes for each setting. A weak pr
 setting near its start, so that a short history cannot lead far astray.
 """
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -19,7 +18,8 @@ from msgspec.inspect import FloatType, Metadata, type_info
 
 from stream.accel.compiled import Array
 from stream.analysis.evaluate.backtest import mean_and_stderr, nothing_in_window
-from stream.errors import RatingsError, UnknownNameError
+from stream.cores import usable_cores
+from stream.errors import RatingsError, UnknownNameError, option
 from stream.ledger.history import History
 from stream.models.contract import PROBABILITIES, SMALLEST_PROBABILITY, Model
 from stream.models.loops import rate
@@ -99,7 +99,7 @@ def fit(
     if other := next((h for h in histories if h.settings != settings), None):
         raise RatingsError(
             f'Pools "{histories[0].pool}" and "{other.pool}" have different settings. '
-            "Choose one with --pool."
+            f"Choose one with {option('pool')}."
         )
     numeric = [f"{name}.{n}" for name in settings for n in _bounds(model_of(settings[name]))]
     for name in tune:
@@ -157,7 +157,7 @@ def _search(
 
     x, live = np.zeros(len(units)), np.arange(len(units))
     losses = losses_at(x)
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
+    with ThreadPoolExecutor(usable_cores()) as threads:
         for done in range(_ROUNDS):
             if progress:
                 progress(done, float(losses[0].sum() / count))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stream.analysis.leaderboard.seeding import Seed
 from stream.analysis.seasons import named_seasons
-from stream.errors import RatingsError
+from stream.errors import RatingsError, option
 from stream.events.times import format_time
 from stream.ledger.history import History
 
@@ -58,7 +58,8 @@ def pair(history: History, seeded: Sequence[Seed], start: int | None = None) -> 
         when = f" since {since}" if since else ""
         raise RatingsError(
             f"Not every team can be paired without a rematch{when}: at best, {len(left)} "
-            f"are left over, such as {names}. Count only later meetings, with --from DATE."
+            f"are left over, such as {names}. "
+            f"Count only later meetings, with {option('start', 'DATE')}."
         )
 
     surplus = hosted.sum(axis=1) - hosted.sum(axis=0)

@@ -88,7 +88,7 @@ async def results(
     def page(pool: str) -> Results:
         with service.view(pool) as view:
             history, arrivals = service.history(pool), view.arrivals()
-        history = history if as_of is None else history.until(end_of(as_of, "as_of"))
+        history = history if as_of is None else history.until(end_of(as_of))
         found = involving(history, history.matches, team)[::-1]
         return Results(len(found), played(history, arrivals, found[start:][:limit]))
 

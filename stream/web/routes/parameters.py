@@ -56,7 +56,7 @@ def model_in(settings: Settings, name: str | None, *, fits: bool = False) -> str
 
 
 def selection_of(where: list[str] | None, as_of: str | None) -> Selection:
-    return Selection(tuple(where or ()), None if as_of is None else end_of(as_of, "as_of"))
+    return Selection(tuple(where or ()), None if as_of is None else end_of(as_of))
 
 
 def known_parameters(api: dict[str, Any]) -> Callable[[Any, Any], None]:

@@ -120,7 +120,7 @@ async def pool_details(
             losses = view.recent_log_loss()
         matches, teams = history.matches, len(history.teams)
         if as_of is not None:
-            then = history.until(end_of(as_of, "as_of"))
+            then = history.until(end_of(as_of))
             summary, teams = (
                 replace(summary, results=len(then.matches)),
                 int((then.played > 0).sum()),

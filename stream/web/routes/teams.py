@@ -92,7 +92,7 @@ async def team_history(
     """
 
     def history_of(pool: str) -> TeamHistory:
-        until = None if as_of is None else end_of(as_of, "as_of")
+        until = None if as_of is None else end_of(as_of)
         with service.view(pool) as view:
             history, arrivals = service.history(pool), view.arrivals()
             chosen = model_in(view.settings, model)

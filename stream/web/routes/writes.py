@@ -9,8 +9,9 @@ from msgspec import Struct
 from stream.errors import RatingsError, option
 from stream.events.inputs import InputEvent
 from stream.files.formats.opening import Document
+from stream.files.layouts.spec import spec_in
 from stream.library.publishing import Published, publish
-from stream.web.limits import MAX_BODY_BYTES, MAX_FILE_BYTES, MAX_UNPACKED_BYTES
+from stream.web import limits
 from stream.web.posting import Receipt, post_events
 from stream.web.routes.parameters import Posted, Shared, named
 
@@ -18,7 +19,7 @@ from stream.web.routes.parameters import Posted, Shared, named
 @post(
     "/api/events",
     status_code=200,
-    request_max_body_size=MAX_BODY_BYTES,
+    request_max_body_size=limits.MAX_BODY_BYTES,
     example={
         "type": "result",
         "match_id": "m1",
@@ -50,7 +51,7 @@ class Upload(Struct, frozen=True):
 @post(
     "/api/files",
     status_code=200,
-    request_max_body_size=MAX_FILE_BYTES,
+    request_max_body_size=limits.MAX_FILE_BYTES,
     body=str,
     body_as="application/octet-stream",
     reply=Upload,
@@ -66,6 +67,10 @@ async def files(
     column: Annotated[
         list[str] | None, QueryParameter(description="FIELD=NAME. Repeatable.")
     ] = None,
+    layout: Annotated[
+        str | None, QueryParameter(max_length=8_192, description="The text of a layout, in TOML.")
+    ] = None,
+    time_zone: Annotated[str | None, named("For times that name none.")] = None,
     encoding: Annotated[str | None, named("Of a text file that is not UTF-8.")] = None,
     sheet: Annotated[str | None, named("The one sheet of a workbook to read.")] = None,
     skip_invalid: Annotated[bool, QueryParameter(description="Go on without bad rows.")] = False,
@@ -87,10 +92,15 @@ async def files(
             dry_run=dry_run,
             columns=dict(map(_field_and_name, column or ())),
             date_order=date_order,
+            # As a spec: the library would take a text for the path of a file on this machine.
+            layout=spec_in(layout, "The layout") if layout else None,
+            time_zone=time_zone,
             encoding=encoding,
             sheet=sheet,
             skip_invalid=skip_invalid,
-            max_bytes=MAX_UNPACKED_BYTES,
+            max_bytes=limits.MAX_UNPACKED_BYTES,
+            max_rows=limits.MAX_FILE_ROWS,
+            max_cells=limits.MAX_FILE_CELLS,
             warn=warnings.append,
         )
         service.follower.catch_up()

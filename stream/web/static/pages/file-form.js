@@ -37,8 +37,8 @@ export function fileForm(page, pool) {
     h(".drop", input, name, h("span", "CSV, Excel, JSON, Parquet or PGN")),
     h(".row", field("Pool", "pool", { value: pool, placeholder: "As in the file" }),
       field("Source", "source", { placeholder: "Optional" }), choice("Dates", "date_order", DATE_ORDERS)),
-    h(".row", field("Columns", "columns", { placeholder: "home=Host; away=Guest" }),
-      field("Sheet", "sheet", { placeholder: "All" }), field("Encoding", "encoding", { placeholder: "Detect" })),
+    h(".row", field("Columns", "columns", { placeholder: "home=Host; away=Guest" }), field("Time zone", "time_zone", { placeholder: "UTC" })),
+    h(".row", field("Sheet", "sheet", { placeholder: "All" }), field("Encoding", "encoding", { placeholder: "Detect" })),
     tick("Skip bad rows", "skip_invalid"),
     h(".actions", h("button.button.primary", "Publish the file")),
     h("p.hint", "Publishing a file again adds nothing. If rows have changed or gone, you see that first."));

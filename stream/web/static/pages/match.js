@@ -38,8 +38,8 @@ function details(page, { event, forecast, effects }) {
       h("a.button", { href: page.link("enter", { id: event.match_id }) }, "Enter it again")));
   }
   const { scorelines, models, model } = forecast;
-  const byModel = Object.entries(models).filter(([name]) => page.models.includes(name)).map(([name, of]) => [
-    [modelName(name), name === model && h("span.tag.good", { title: "The lowest recent log-loss" }, "Best")],
+  const byModel = Object.entries(models).filter(([name]) => !page.pool.idle_models.includes(name)).map(([name, of]) => [
+    [modelName(name), name === model && h("span.tag.good", { title: "The forecast above comes from this" }, "Shown")],
     ...[of.p_home, of.p_draw, of.p_away].map((chance) => percent(chance)),
   ]);
   const moved = effects.filter((effect) => page.models.includes(effect.model)).map((effect) => {
