@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from stream.library.publishing import Published
 
 _ALWAYS = ("new", "unchanged", "corrected", "voided", "fixtures", "skipped")
-_IF_ANY = ("reordered", "unlisted", "conflicts")
+_IF_ANY = ("reordered", "unlisted", "conflicts", "disputed")
 _CORRECTIONS_SHOWN = 5
 
 Replace = Annotated[
@@ -97,6 +97,10 @@ def _remarks(done: "Published", *, named: bool) -> list[str]:
     if done.conflicts:
         lines += ["warning: These conflict with the log, and do not count:", *done.conflict_reasons]
         if more := done.conflicts - len(done.conflict_reasons):
+            lines.append(f"… and {more:,} more.")
+    if done.dispute_reasons:
+        lines += ["warning: Another source disputes these:", *done.dispute_reasons]
+        if more := done.disputed - len(done.dispute_reasons):
             lines.append(f"… and {more:,} more.")
     if done.dry_run:
         lines.append("This was a dry run: nothing was sent.")

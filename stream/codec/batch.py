@@ -1,6 +1,7 @@
 """Input records as checked columns, ready for the ledger."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -17,15 +18,16 @@ from stream.columns.matches import LABELS
 from stream.columns.strings import StringColumn, concatenate
 from stream.errors import RatingsError
 from stream.events import times
-from stream.events.inputs import Alias, PoolSettings, clean_name
+from stream.events.inputs import Alias, PoolEvent, PoolSettings, Sources, clean_name
+from stream.events.time_parser import NO_TIME
 from stream.models.settings import settings_of_event
 
 
 class Rule(NamedTuple):
-    """An alias or settings event: one that applies to a pool's whole history."""
+    """An event that applies to a pool's whole history."""
 
     position: int
-    event: Alias | PoolSettings
+    event: PoolEvent
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,14 @@ class Batch:
 
     records: Sequence[bytes]
     offsets: Array
+    recorded_at: Array
     partition: int
     texts: StringColumn
     positions: Array
-    """Of the results, voids and fixtures, which `matches` and `entries` describe."""
+    """Of the events about matches, which the next three describe."""
     matches: Array
     entries: Array
+    extras: Array
     rules: list[Rule]
     refused: dict[int, str]
     """The reason for each position that no ledger could use."""
@@ -60,9 +64,17 @@ class Batch:
             positions=self.positions[rows],
             matches=self.matches[rows],
             entries=self.entries[rows],
+            extras=self.extras[rows],
             rules=[rule for rule in self.rules if keep[rule.position]],
             refused={at: reason for at, reason in self.refused.items() if keep[at]},
         )
+
+    def refusing(self, reasons: dict[int, str]) -> "Batch":
+        if not reasons:
+            return self
+        usable = np.ones(len(self.offsets), bool)
+        usable[list(reasons)] = False
+        return replace(self.only(usable), refused=reasons | self.refused)
 
 
 def read_batch(
@@ -77,29 +89,51 @@ def read_batch(
     for events, reasons in decode_events(records):
         span = range(first, first := first + len(events) + len(reasons))
         refused |= reasons
-        if not {Alias, PoolSettings}.isdisjoint(map(type, events)):
+        if not {Alias, PoolSettings, Sources}.isdisjoint(map(type, events)):
             places = (at for at in span if at not in reasons)
             for position, event in zip(places, events, strict=True):
                 try:
-                    if isinstance(event, Alias | PoolSettings):
+                    if isinstance(event, PoolEvent):
                         rules.append(Rule(position, _checked_rule(event)))
                 except RatingsError as error:
                     refused[position] = str(error)
-            events = [event for event in events if not isinstance(event, Alias | PoolSettings)]
+            events = [event for event in events if not isinstance(event, PoolEvent)]
         parts.append(pack(events))
 
     positions = np.delete(np.arange(len(records)), [*refused, *(rule.position for rule in rules)])
     table = EventColumns(Fields(parts, len(positions)))
-    table.entries["offset"] = offsets[positions]
-    table.entries["recorded_at"] = times.EARLIEST if recorded_at is None else recorded_at[positions]
-    texts, matches, entries = table.texts, table.matches, table.entries
-    batch = Batch(records, offsets, partition, texts, positions, matches, entries, rules, refused)
-    if not table.faults:
-        return batch
-    reasons = {int(positions[index]): reason for index, reason in table.faults.items()}
-    usable = np.ones(len(records), bool)
-    usable[list(reasons)] = False
-    return replace(batch.only(usable), refused=refused | reasons)
+    recorded_at = (
+        np.full(len(records), times.EARLIEST) if recorded_at is None else recorded_at.copy()
+    )
+    # An event that comes from a backup says when its first log took it.
+    stamped = np.flatnonzero(table.recorded_at != NO_TIME)
+    recorded_at[positions[stamped]] = table.recorded_at[stamped]
+    for position, event in rules:
+        with suppress(ValueError):
+            recorded_at[position] = times.parse_times([event.recorded_at or ""])[0]
+    table.entries["offset"], table.entries["recorded_at"] = (
+        offsets[positions],
+        recorded_at[positions],
+    )
+    columns = table.texts, positions, table.matches, table.entries, table.extras
+    batch = Batch(records, offsets, recorded_at, partition, *columns, rules, refused)
+    return batch.refusing({int(positions[index]): why for index, why in table.faults.items()})
+
+
+def read_new_batch(records: Sequence[bytes], offsets: Array | None = None) -> Batch:
+    """For records that are not in a log yet.
+
+    The decoder skips an ignored field unread, so a log rates an event with a stray byte in one. No
+    text file can hold that event beside the others, so it is kept out where that is still possible.
+    """
+    batch, reasons = read_batch(records, offsets), dict[int, str]()
+    for at, record in enumerate(records):
+        try:
+            if not record.isascii():
+                record.decode()
+        except UnicodeDecodeError as error:
+            reasons[at] = f"The record is not JSON in UTF-8: {error}."
+    return batch.refusing(reasons)
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
@@ -113,23 +147,25 @@ def joined(batches: Sequence[Batch]) -> Batch:
     entries = concatenate_records([batch.entries for batch in batches])
     for name in ("pool", "match_id", "home", "away"):
         entries[name] += shift
-    for label in LABELS:
-        np.add(matches[label], shift, out=matches[label], where=matches[label] > 0)
+    for texts in (*(matches[label] for label in LABELS), entries["publisher"], entries["details"]):
+        np.add(texts, shift, out=texts, where=texts > 0)
     placed = list(zip(firsts, batches, strict=True))
     return Batch(
         (),
         np.concatenate([batch.offsets for batch in batches]),
+        np.concatenate([batch.recorded_at for batch in batches]),
         batches[0].partition,
         concatenate([batch.texts for batch in batches]),
         np.concatenate([first + batch.positions for first, batch in placed]),
         matches,
         entries,
+        concatenate_records([batch.extras for batch in batches]),
         [Rule(first + at, event) for first, batch in placed for at, event in batch.rules],
         {first + at: why for first, batch in placed for at, why in batch.refused.items()},
     )
 
 
-def _checked_rule(event: Alias | PoolSettings) -> Alias | PoolSettings:
+def _checked_rule(event: PoolEvent) -> PoolEvent:
     fields = ("pool", "name", "same_as") if isinstance(event, Alias) else ("pool",)
     names = {field: clean_name(getattr(event, field)) for field in fields}
     for field, name in names.items():
@@ -137,4 +173,8 @@ def _checked_rule(event: Alias | PoolSettings) -> Alias | PoolSettings:
             raise RatingsError(fault)
     if isinstance(event, PoolSettings):
         settings_of_event(event.models)
+    if isinstance(event, Sources):
+        event = msgspec.structs.replace(event, trust=[*dict.fromkeys(map(clean_name, event.trust))])
+        for fault in filter(None, (name_fault("A trusted source", name) for name in event.trust)):
+            raise RatingsError(fault)
     return msgspec.structs.replace(event, **names)

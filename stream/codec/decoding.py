@@ -9,8 +9,8 @@ import numpy as np
 from stream.accel.bytes import unsigned_range
 from stream.accel.compiled import Array, kernel
 from stream.columns.packed import Packed
-from stream.events.inputs import DEFAULT_POOL, InputEvent, clean_name
-from stream.events.limits import MAX_NAME_LENGTH, MAX_NESTING, MAX_RECORD_BYTES
+from stream.events.inputs import DEFAULT_POOL, MAY_BE_THE_FEEDS_OWN, InputEvent, clean_name
+from stream.events.limits import MAX_COUNTER, MAX_NAME_LENGTH, MAX_NESTING, MAX_RECORD_BYTES
 
 _decoder = msgspec.json.Decoder(InputEvent)
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError)
@@ -18,6 +18,9 @@ _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError)
 _IN_A_PART = 1_000
 _OPEN_BRACE, _CLOSE_BRACE, _OPEN_BRACKET, _SPACE = b"{}[ "
 _ALL_BUT_BRACKETS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++', re.DOTALL)
+_FIELD_AT_FAULT = re.compile(r"`\$\.(\w+)[^`]*`$")
+_WHOLE_NUMBER = re.compile(rb'"(?:[^"\\]++|\\.)*+"|(-?[0-9][0-9.eE+-]*+)')
+_fields_of = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 class _Addressed(msgspec.Struct):
@@ -49,7 +52,7 @@ def _one_by_one(records: Packed, first: int) -> tuple[list[InputEvent], dict[int
             reasons[index] = reason
             continue
         try:
-            events.append(_decoder.decode(record))
+            events.append(_decode(record))
         except msgspec.ValidationError as error:
             reasons[index] = f"The event is not valid: {str(error)[:300]}."
         except _UNREADABLE as error:
@@ -57,6 +60,32 @@ def _one_by_one(records: Packed, first: int) -> tuple[list[InputEvent], dict[int
                 f"The record is not JSON in UTF-8: {error}." if record else "The record is empty."
             )
     return events, reasons
+
+
+def _decode(record: bytes) -> InputEvent:
+    try:
+        event: InputEvent = _decoder.decode(record)
+        return event
+    except msgspec.ValidationError as error:
+        if not (fault := _FIELD_AT_FAULT.search(str(error))):
+            raise
+        fields = _fields_of(record)
+        name, written = fault[1], bytes(fields.get(fault[1], b""))
+        if (whole := _WHOLE_NUMBER.sub(_as_integer, written)) != written:
+            fields[name] = msgspec.Raw(whole)
+        elif name in MAY_BE_THE_FEEDS_OWN or (name == "sides" and "home" in fields):
+            if name == "minute" and bytes(fields["type"]) == b'"live"':
+                raise
+            del fields[name]
+        else:
+            raise
+        return _decode(msgspec.json.encode(fields))
+
+
+def _as_integer(found: re.Match[bytes]) -> bytes:
+    """JSON does not tell 1 from 1.0, so a schema's integer may be written either way."""
+    number = float(found[1] or "nan")
+    return b"%d" % number if number % 1 == 0 and abs(number) <= MAX_COUNTER else found[0]
 
 
 @kernel

@@ -17,6 +17,7 @@ from stream.events.inputs import InputEvent, Result, Stats
 
 _NAMES = ("type", *Result.__struct_fields__, *Stats.__struct_fields__)
 _KEYS = StringColumn.of_strings(_NAMES)
+_STATS = _NAMES.index("stats")
 
 # A value's first byte. The short forms hold a size or a number in its low bits.
 _SHORT_MAP, _SHORT_LIST, _SHORT_TEXT, _SHORT_NEGATIVE = 0x80, 0x90, 0xA0, 0xE0
@@ -26,7 +27,7 @@ _SPACE, _LAST_ASCII = 0x20, 0x7F
 
 
 def pack(events: Sequence[InputEvent]) -> bytes:
-    """The events must be results, fixtures or voids."""
+    """The events must be about matches: each field of one is also a result's."""
     return msgspec.msgpack.encode(events)
 
 
@@ -59,10 +60,19 @@ class Fields:
         )
         return StringColumn(data, bounds), others
 
-    def strings(self, field: str, indices: Array) -> list[str]:
-        """Any values that are given, as Python writes them."""
+    def having(self, field: str) -> Array:
+        """Which events give a field."""
+        has: Array = self._places[field] != 0
+        return has
+
+    def values(self, field: str, indices: Array, kind: Any = Any) -> list[Any]:
+        """Any values that are given, as Python objects."""
         listed = _as_list(self._packed, self._places[field][indices]).tobytes()
-        return list(map(str, msgspec.msgpack.decode(listed)))
+        values: list[Any] = msgspec.msgpack.decode(listed, type=list[kind])
+        return values
+
+    def strings(self, field: str, indices: Array) -> list[str]:
+        return list(map(str, self.values(field, indices)))
 
 
 @inline
@@ -97,6 +107,23 @@ def _content(packed: Array, at: int) -> tuple[int, int]:
     return at + 1 + width, _big_endian(packed, at + 1, width)
 
 
+@inline
+def _end_of(packed: Array, at: int) -> int:
+    """Where a value ends, with all that it holds."""
+    left = 1
+    while left:
+        first = packed[at]
+        at, size = _content(packed, at)
+        if _is_map(first):
+            left += 2 * size
+        elif _SHORT_LIST <= first < _SHORT_TEXT or _LIST <= first <= _LONG_LIST:
+            left += size
+        else:
+            at += size
+        left -= 1
+    return at
+
+
 @kernel
 def _find_values(packed: Array, events: int, keys: Array, key_bounds: Array) -> tuple[Array, Array]:
     """For each field and event, where its value is, or 0."""
@@ -117,11 +144,11 @@ def _find_values(packed: Array, events: int, keys: Array, key_bounds: Array) -> 
                     while same < size and keys[key_bounds[field] + same] == packed[start + same]:
                         same += 1
             value = start + size
-            start, size = _content(packed, value)
-            if _is_map(packed[value]):
-                at, left = start, left - 1 + size
+            if field == _STATS:
+                at, size = _content(packed, value)
+                left += size - 1
             else:
-                at, left = start + size, left - 1
+                at, left = _end_of(packed, value), left - 1
                 places[field, event], given[field] = value, True
     return places, given
 
@@ -173,8 +200,7 @@ def _texts(packed: Array, places: Array, default: Array) -> tuple[Array, Array, 
 def _as_list(packed: Array, places: Array) -> Array:
     sizes = np.empty(len(places), np.int64)
     for i, at in enumerate(places):
-        start, size = _content(packed, at)
-        sizes[i] = start + size - at
+        sizes[i] = _end_of(packed, at) - at
     listed = np.empty(5 + sizes.sum(), np.uint8)
     listed[0], end = _LONG_LIST, 5
     for byte in range(4):

@@ -132,3 +132,10 @@ def _rehash(old: Array, slots: Array) -> Array:
                 slot = (slot + 1) & mask
             slots[slot] = entry
     return slots
+
+
+def as_texts(keys: Array) -> StringColumn:
+    """64-bit keys in the form that an interner takes."""
+    data = np.zeros((len(keys), 9), "u1")
+    data[:, :8] = np.ascontiguousarray(keys).view("u1").reshape(-1, 8)
+    return StringColumn(data.ravel(), np.arange(0, data.size + 1, 9))

@@ -32,3 +32,10 @@ class Lineups(NamedTuple):
 
 def no_lineups() -> Lineups:
     return Lineups(np.zeros(0, PARTICIPANT), np.zeros(2, "i8"))
+
+
+def spans_of(lineups: Lineups, numbers: Array) -> tuple[Array, Array]:
+    """The indices of some lineups' participants, one lineup after another, and each one's size."""
+    starts = lineups.bounds[numbers]
+    sizes = lineups.bounds[numbers + 1] - starts
+    return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes), sizes

@@ -17,7 +17,7 @@ _TOPICS = {
     "results": _Topic(
         "receive",
         "The pool's name.",
-        ("result", "fixture", "void", "alias", "settings"),
+        ("result", "fixture", "live", "void", "alias", "settings", "sources"),
         "The source of truth, kept for ever.",
     ),
     "changes": _Topic(
@@ -30,12 +30,12 @@ _TOPICS = {
         "send",
         "The pool's name.",
         ("forecast",),
-        "For each result, from before it; and for each fixture, whenever either team moves.",
+        "For each result, from before it; each live score; and each fixture when a team moves.",
     ),
     "matches": _Topic(
         "send",
         "The pool's name.",
-        (),
+        ("match",),
         "Each match that is corrected, voided, moved, confirmed or disputed.",
     ),
     "table": _Topic(

@@ -17,6 +17,14 @@ class Change(Struct, frozen=True, gc=False):
     after: float
 
 
+class Cause(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What set off a restatement: a match, the alias of a name, or a pool's settings or sources."""
+
+    kind: Literal["match", "alias", "settings", "sources"]
+    match_id: str | None = None
+    name: str | None = None
+
+
 class RatingChanged(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="rating-changed"):
     """What one result moved, or the net effect of a rewind, in `parts` events if it is large."""
 
@@ -26,15 +34,16 @@ class RatingChanged(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="
     match_id: str | None = None
     part: int | None = None
     parts: int | None = None
+    causes: list[Cause] = []
     changes: list[Change]
 
 
-class Forecast(Struct, frozen=True, kw_only=True, tag="forecast"):
-    """Chances from earlier results only. `model` has the pool's lowest recent log-loss."""
+class Forecast(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="forecast"):
+    """Chances from earlier results only. A match in play adds its minute and its score."""
 
     pool: str
     offset: int
-    stage: Literal["played", "upcoming"]
+    stage: Literal["played", "upcoming", "live"]
     match_id: str | None
     home: str
     away: str
@@ -43,6 +52,30 @@ class Forecast(Struct, frozen=True, kw_only=True, tag="forecast"):
     p_away: float
     model: str
     models: dict[str, dict[str, float]]
+    minute: float | None = None
+    home_score: int | None = None
+    away_score: int | None = None
+
+
+class MatchChanged(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag="match"):
+    """A match as it now counts, or did before it was voided, whether or not a rating moved."""
+
+    pool: str
+    offset: int
+    change: Literal["corrected", "voided", "restored", "moved", "confirmed", "disputed"]
+    match_id: str
+    match_ids: list[str]
+    """Every id under which a source reports it."""
+    sources: list[str]
+    disputed: bool
+    """Its sources differ, and no repair has settled it."""
+    played_at: str
+    home: str
+    away: str
+    home_score: int | None = None
+    away_score: int | None = None
+    outcome: str | None = None
+    """A fixture has none."""
 
 
 class TableRow(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="table-row"):
@@ -93,4 +126,4 @@ class Identity(Struct, frozen=True, tag="identity"):
     """Kafka's id of each, by its name without the prefix."""
 
 
-OutputEvent = RatingChanged | Forecast | TableRow | Rejected
+OutputEvent = RatingChanged | Forecast | MatchChanged | TableRow | Rejected

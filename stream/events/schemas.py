@@ -9,15 +9,19 @@ import msgspec
 
 from stream.events import inputs, outputs, valuations
 from stream.events.asyncapi import asyncapi
+from stream.events.schema_conditions import with_conditions
 
 EVENT_TYPES: list[type[msgspec.Struct]] = [
     inputs.Result,
     inputs.Fixture,
+    inputs.Live,
     inputs.Void,
     inputs.Alias,
     inputs.PoolSettings,
+    inputs.Sources,
     outputs.RatingChanged,
     outputs.Forecast,
+    outputs.MatchChanged,
     outputs.TableRow,
     outputs.Rejected,
     outputs.Checkpoint,
@@ -36,7 +40,7 @@ def schema_files() -> dict[str, bytes]:
         shapes, definitions = msgspec.json.schema_components(list(types))
         schema: dict[str, Any] = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
         schema |= shapes[0] if len(shapes) == 1 else {"oneOf": shapes}
-        schema["$defs"] = definitions
+        schema["$defs"] = {name: with_conditions(name, of) for name, of in definitions.items()}
         files[f"{tag}.json"] = msgspec.json.format(msgspec.json.encode(schema)) + b"\n"
     files["asyncapi.json"] = msgspec.json.format(msgspec.json.encode(asyncapi())) + b"\n"
     return files

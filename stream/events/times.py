@@ -1,36 +1,38 @@
 """Times, held as whole microseconds since 1970 in UTC."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
-DAY = 86_400_000_000
+HOUR = 3_600_000_000
+DAY = 24 * HOUR
 YEAR = 365.25 * DAY
 
 UNDATED_DAY = "1970-01-01"
 """When a match counts as played, if its file has no dates."""
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_ZONELESS_EPOCH = datetime(1970, 1, 1)
+_EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
-EARLIEST = (datetime.min - _ZONELESS_EPOCH) // _MICROSECOND
-LATEST = (datetime.max - _ZONELESS_EPOCH) // _MICROSECOND
+EARLIEST = (datetime.min - _EPOCH) // _MICROSECOND
+LATEST = (datetime.max - _EPOCH) // _MICROSECOND
 
 
 def parse_times(texts: Iterable[str]) -> list[int]:
-    """Raises ValueError unless each is an RFC 3339 time or a date."""
-    return [
-        (time - (_EPOCH if time.tzinfo else _ZONELESS_EPOCH)) // _MICROSECOND
-        for time in map(datetime.fromisoformat, map(_as_iso, texts))
-    ]
+    """Raises ValueError unless each is an ISO 8601 time or date."""
+    # The command's help imports this file, and must not wait for numba.
+    import numpy as np
+
+    from stream.events.time_parser import NO_TIME, parse_column
+
+    lines = [f"{text}\n".encode(errors="replace") for text in texts]
+    bounds = np.cumsum([0, *map(len, lines)], dtype="i8")
+    times: list[int] = parse_column(np.frombuffer(bytearray().join(lines), "u1"), bounds)[
+        0
+    ].tolist()
+    if NO_TIME in times:
+        raise ValueError(f"{lines[times.index(NO_TIME)][:-1].decode()!r} is not a time")
+    return times
 
 
-def _as_iso(text: str) -> str:
-    if text[10:11] in ("+", "-"):
-        raise ValueError("a zone needs a time")  # fromisoformat would take it for the time.
-    # A leap second counts as the one before it.
-    return (f"{text[:17]}59{text[19:]}" if text[16:19] == ":60" else text).upper()
-
-
-def format_time(microseconds: int) -> str:
-    """RFC 3339, or the bare date at midnight."""
-    text = (_ZONELESS_EPOCH + int(microseconds) * _MICROSECOND).isoformat()
-    return text[:10] if microseconds % DAY == 0 else text + "Z"
+def format_time(microseconds: int, timed: bool = False) -> str:
+    """RFC 3339. Midnight is written as the bare date, unless it was given as a time."""
+    text = (_EPOCH + int(microseconds) * _MICROSECOND).isoformat()
+    return text[:10] if microseconds % DAY == 0 and not timed else text + "Z"

@@ -6,14 +6,14 @@ from itertools import compress
 import msgspec
 import numpy as np
 
-from stream.codec.batch import Batch, read_batch
+from stream.codec.batch import Batch, read_batch, read_new_batch
 from stream.codec.decoding import pool_named_in
 from stream.files.checks import MOST_LISTED, report_bad_rows
 from stream.files.contents import Contents
 from stream.files.formats.json import Events
 from stream.files.merge import listing_of
 from stream.files.options import ReadOptions
-from stream.files.records import encode, frame_of
+from stream.files.records import encode, frame_of, mark
 from stream.ledger.history import History
 from stream.ledger.ledger import Ledger
 from stream.ledger.view import PoolView, pool_names
@@ -26,7 +26,7 @@ def batches_of(events: Events, pool: str | None, reading: ReadOptions) -> Iterat
     records, refused = events.records, dict[int, str]()
     for start in range(0, len(records), _EVENTS_IN_A_BATCH):
         part = records[start : start + _EVENTS_IN_A_BATCH]
-        batch = read_batch(_in_pool(part, pool) if pool else part, start + np.arange(len(part)))
+        batch = read_new_batch(_in_pool(part, pool) if pool else part, start + np.arange(len(part)))
         refused |= {start + at: reason for at, reason in batch.refused.items()}
         reading.progress(f"Reading {events.name}", start + len(part), len(records))
         yield batch
@@ -69,7 +69,7 @@ def fold(contents: Contents, pool: str | None, reading: ReadOptions) -> list[His
     """Events may repeat, correct and void one another, so they go through a ledger."""
     ledger = Ledger()
     if contents.tables:
-        ledger.absorb(read_batch(encode(frame_of(listing_of(contents.tables, reading)))))
+        ledger.absorb(read_batch(encode(frame_of(listing_of(contents.tables, reading)), mark(""))))
     for events in contents.events:
         rejected: dict[int, str] = {}
         for batch in batches_of(events, pool, reading):

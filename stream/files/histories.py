@@ -9,19 +9,23 @@ import polars as pl
 
 from stream.accel.compiled import Array
 from stream.columns.matches import MATCH, UNPLAYED
+from stream.events.inputs import Sources
 from stream.files.identity import ids_in_one_file
-from stream.files.merge import Listing, listing_of
+from stream.files.merge import Merged, listing_of, merged
 from stream.files.options import ReadOptions
 from stream.files.rows import Rows
 from stream.ledger.history import History
 from stream.models.settings import default_settings
+from stream.resolve.sources import SourceReports
 
 
 def histories_of(files: Sequence[Rows], reading: ReadOptions) -> list[History]:
     rows = files[0]
     may_repeat = rows.ids is not None and (rows.ids.has_nulls() or not _are_unique(rows.ids))
+    sources = rows.matches["source"]
+    may_repeat = may_repeat or (len(rows.labels) > 2 and (sources != sources[:1]).any())
     if len(files) > 1 or may_repeat or {"pool", "sequence"} & rows.columns.keys():
-        return list(histories_in(listing_of(files, reading)))
+        return list(histories_in(merged(listing_of(files, reading), reading, Sources()), Sources()))
     return [_of_one_file(rows)] if len(rows.matches) else []
 
 
@@ -59,14 +63,31 @@ def _gathered(ids: pl.Series, indices: Array) -> pl.Series:
     return ids.head(len(indices)) if is_head else ids.gather(indices)
 
 
-def histories_in(listing: Listing) -> Iterator[History]:
-    start = 0
+def histories_in(merge: Merged, policy: Sources) -> Iterator[History]:
+    listing, start = merge.matches, 0
     for count, pool in listing.entries["pool"].rle().struct.unnest().iter_rows():
         span, start = slice(start, start + count), start + count
         ids = listing.entries["match_id"][span]
         odds = None if listing.odds is None else listing.odds[span]
+        history = _history(
+            pool, listing.matches[span], listing.teams, listing.labels, odds, ids.gather
+        )
+        yield _with_reports(history, merge, span, policy)
 
-        yield _history(pool, listing.matches[span], listing.teams, listing.labels, odds, ids.gather)
+
+def _with_reports(history: History, merge: Merged, span: slice, policy: Sources) -> History:
+    own = np.flatnonzero((span.start <= merge.match_of) & (merge.match_of < span.stop))
+    if merge.reports is None or len(own) == len(history.matches):
+        return history
+    reports, numbers = merge.reports.take(own), {team: at for at, team in enumerate(history.teams)}
+    local = np.array([numbers.get(team, 0) for team in reports.teams], "i4")
+    for side in ("home", "away"):
+        reports.matches[side] = local[reports.matches[side]]
+    played = np.cumsum(merge.matches.matches["outcome"][span] != UNPLAYED) - 1
+    columns = played[merge.match_of[own] - span.start], reports.matches, reports.arrivals()
+    return replace(
+        history, reports=SourceReports(*columns, history.labels, history.lineups, policy).take
+    )
 
 
 def _history(

@@ -1,207 +1,186 @@
-"""Several files' rows as one list, in match order, with each match once."""
+"""From files' rows to their sources' reports, and from those to the matches that count."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from stream.accel.compiled import Array
-from stream.columns.matches import DRAW, LABELS, MATCH, MISSING, OUTCOMES, UNPLAYED
-from stream.events.times import EARLIEST
+from stream.columns.entries import UNDATED
+from stream.columns.matches import DRAW, MISSING, UNPLAYED
+from stream.errors import option
+from stream.events.inputs import Sources
+from stream.events.times import DAY, EARLIEST
 from stream.files.checks import MOST_LISTED, report_bad_rows
-from stream.files.identity import OPENING, SPACING, ids_of, keys_of, sequences_of
+from stream.files.identity import SPACING
+from stream.files.listing import Listing, one_list
 from stream.files.options import ReadOptions
 from stream.files.rows import Rows
+from stream.resolve.fixtures import open_fixtures
+from stream.resolve.groups import group_reports
+from stream.resolve.reports import UNTRUSTED, apply_policy
+from stream.resolve.versions import ARRIVAL, Versions, choose_versions, firsts
 
-UNDATED = 2 * OPENING
-"""The first sequence of rows with no date, which follow all that have one."""
+_FURTHEST_APART = 2 * DAY
+"""Rows that share an id and teams but are further apart may be from ids that start again."""
 
 
-@dataclass(frozen=True)
-class Listing:
-    matches: Array
-    teams: list[str]
-    labels: list[str]
-    odds: Array | None
-    entries: pl.DataFrame
-    """For each match: `pool`, `match_id`, `sequence`, `revision`, the `key` that an id was made
-    from or null; its `file` and `index` there; and whether that file is `dated`, `has_sequence`
-    and `has_revision`."""
-    files: Sequence[Rows]
-    skipped: int
-
-    def place(self, at: int) -> str:
-        return self.files[int(self.entries["file"][at])].place(self.entries["index"][at])
-
-    def take(self, rows: Array, skipped: int = 0) -> "Listing":
-        return replace(
-            self,
-            matches=self.matches.take(rows),
-            odds=None if self.odds is None else self.odds[rows],
-            entries=self.entries[rows],
-            skipped=self.skipped + skipped,
-        )
-
-    def describe(self, match: np.void) -> str:
-        fields = {name: match[name] for name in MATCH.names or ()}
-        return describe(fields | {side: self.teams[match[side]] for side in ("home", "away")})
-
-    @cached_property
-    def times(self) -> Array:
-        return np.ascontiguousarray(self.matches["played_at"])
+class Merged(NamedTuple):
+    matches: Listing
+    reports: Listing | None
+    """The results' reports, if any match has two."""
+    match_of: Array
+    """For each of those, its index in `matches`."""
 
 
 def listing_of(files: Sequence[Rows], reading: ReadOptions) -> Listing:
-    listing = _joined(files)
+    """Each source's report under each id, once, by pool and in match order."""
+    listing = _with_shootouts(one_list(files), reading)
     if len(files) > 1 or files[0].ids is not None:
         listing = _without_repeats(listing, reading)
-    listing = _with_undated_last(_without_stray_shootouts(listing, reading))
-    order = listing.entries.select("pool", "sequence", "match_id", time=pl.Series(listing.times))
-    rows = order.select(pl.arg_sort_by("pool", "time", "sequence", "match_id")).to_series()
+    listing = _with_undated_last(listing)
+    order = listing.entries.select("pool", "sequence", "match_id").with_columns(
+        time=listing.times, source=np.ascontiguousarray(listing.matches["source"])
+    )
+    rows = order.select(
+        pl.arg_sort_by("pool", "time", "sequence", "match_id", "source")
+    ).to_series()
     return listing if rows.is_sorted() else listing.take(rows.to_numpy())
 
 
-def _joined(files: Sequence[Rows]) -> Listing:
-    teams = sorted({team for rows in files for team in rows.teams})
-    labels = sorted({label for rows in files for label in rows.labels})
-    numbers = [{name: at for at, name in enumerate(names)} for names in (teams, labels)]
-    matches = np.concatenate([rows.matches.view("u8") for rows in files]).view(MATCH)
-    parts, start = [], 0
-    for number, rows in enumerate(files):
-        own = matches[start : start + len(rows.matches)]
-        start += len(own)
-        for fields, names, known in zip(
-            (("home", "away"), LABELS), (rows.teams, rows.labels), numbers, strict=True
-        ):
-            renumbered = np.array([known[name] for name in names], "i4")
-            for field in fields:
-                own[field] = renumbered[own[field]]
-        parts.append(_entries(rows, number))
-    entries = pl.concat(parts)
-    if entries["match_id"].has_nulls():
-        # Dated files may overlap, so each counts its own meetings. Undated ones follow on.
-        scope = pl.struct("pool", pl.when("dated").then("file")).rank("dense")
-        made = ids_of(entries["key"].fill_null(""), entries.select(scope).to_series().to_numpy())
-        entries = entries.with_columns(pl.col("match_id").fill_null(made))
-    odds = None
-    if any("odds" in rows.columns for rows in files):
-        odds = np.concatenate(
-            [rows.columns.get("odds", np.full((len(rows.matches), 3), np.nan)) for rows in files]
-        )
-    return Listing(matches, teams, labels, odds, entries, files, sum(f.skipped for f in files))
+def merged(listing: Listing, reading: ReadOptions, policy: Sources) -> Merged:
+    """Sources that disagree are an error, unless trust or a majority decides."""
+    sources = listing.matches["source"]
+    if (sources == sources[:1]).all():
+        return Merged(listing, None, sources[:0])
+    by_source = np.argsort(sources, kind="stable")  # Labels are numbered in order of name.
+    reports = listing.reports().take(by_source)
+    apply_policy(reports, np.arange(len(reports)), policy, listing.labels, sources[by_source])
+    played = np.flatnonzero(reports["outcome"] != UNPLAYED)
+    first = np.arange(len(reports), dtype="i4")
+    first[played] = played[group_reports(reports.take(played)).first]
+    kept = np.ones(len(reports), bool)
+    if len(played) < len(reports):
+        kept[reports["outcome"] == UNPLAYED] = False
+        kept[open_fixtures(reports, first, np.zeros(len(reports), bool))] = True
+    if kept.all() and (first == np.arange(len(first))).all():
+        return Merged(listing, None, sources[:0])
 
-
-def _entries(rows: Rows, number: int) -> pl.DataFrame:
-    count = len(rows.matches)
-    pools = rows.columns.get("pool", np.zeros(count, "i4"))
-    ids = pl.repeat(None, count, dtype=pl.String, eager=True) if rows.ids is None else rows.ids
-    keys = ids.clear(count)
-    if ids.has_nulls():
-        keys = keys_of(rows.matches, rows.teams, None if rows.dated else rows.source)
-    sequences = rows.columns.get("sequence")
-    return pl.DataFrame(
-        {
-            "pool": pl.Series(rows.pools).gather(pools),
-            "match_id": ids,
-            "key": keys.zip_with(ids.is_null(), ids.clear(count)),
-            "sequence": sequences_of(rows.matches["played_at"], pools)
-            if sequences is None
-            else sequences,
-            "revision": rows.columns.get("revision", np.zeros(count, "i8")),
-            "has_sequence": np.full(count, sequences is not None),
-            "has_revision": np.full(count, "revision" in rows.columns),
-            "dated": np.full(count, rows.dated),
-            "file": np.full(count, number, "i4"),
-            "index": np.arange(count, dtype="i4"),
-        }
+    rows, reports = by_source[kept], reports[kept]
+    groups = np.unique(first[kept], return_inverse=True)[1]
+    versions = choose_versions(reports, listing.matches.take(rows), groups)
+    leads = versions.leads[groups]
+    undecided = ~versions.agrees & (versions.decided_by[groups] == ARRIVAL)
+    is_far = np.abs(reports["played_at"] - reports["played_at"][leads]) > _FURTHEST_APART
+    undecided |= (
+        is_far & reports["dated"] & reports["dated"][leads] & (reports["trust"][leads] == UNTRUSTED)
     )
+    advice = f" If they are one, say which source is right with {option('trust')}."
+    skipped = _report_repeats(listing, rows, rows[leads], undecided, reading, advice)
+    order = np.argsort(rows[versions.leads])
+    match_of = np.argsort(order)[groups]
+    results = np.flatnonzero(reports["outcome"] != UNPLAYED)
+    matches = _keeping(listing, rows, groups, versions, order, skipped)
+    return Merged(matches, listing.take(rows[results]), match_of[results])
 
 
 def _without_repeats(listing: Listing, reading: ReadOptions) -> Listing:
-    """Keep the fullest version of each match, whatever order the files were named in."""
+    """Keep a source's fullest version under each id, whatever order the files were named in."""
     entries, matches = listing.entries, listing.matches
     if entries["match_id"].n_unique() == len(entries):
         return listing
     names = pl.Series([rows.name for rows in listing.files]).rank("dense")
-    ranked = (
+    revision, unplayed, report = (
+        pl.col("revision"),
+        pl.col("unplayed"),
+        ("pool", "match_id", "source"),
+    )
+    standing = (
         entries.with_row_index("at")
         .with_columns(
+            source=np.ascontiguousarray(matches["source"]),
             unplayed=matches["outcome"] == UNPLAYED,
-            scoreless=matches["home_score"] == MISSING,
-            shotless=matches["home_shots"] == MISSING,
             name=pl.when("dated").then(names.gather(entries["file"])).otherwise("file"),
         )
-        .filter(pl.len().over("pool", "match_id") > 1)
-        .sort("unplayed", -pl.col("revision"), "scoreless", "shotless", "sequence", "name", "at")
-        .with_columns(
-            pl.col("at", "revision").first().over("pool", "match_id").name.prefix("best_")
-        )
-        .filter(pl.col("at") != pl.col("best_at"))
-        .sort("at")
+        .filter(~unplayed | unplayed.all().over(report))
+        .filter(revision == revision.max().over("pool", "match_id", "unplayed"))
+        .sort("sequence", "name", "at")
+        .select("at", group=pl.struct(report).rank("dense") - 1)
     )
-    dropped, kept = ranked["at"].to_numpy(), ranked["best_at"].to_numpy()
-    other, best = matches[dropped], matches[kept]
-    are_shootouts = np.array([rows.lists_shootouts for rows in listing.files])[ranked["file"]]
-    decides = are_shootouts & (best["home_score"] != MISSING) & (other["outcome"] != DRAW)
-    matches["shootout"][kept[decides]] = other["outcome"][decides]
+    rows, groups = (standing[name].to_numpy().astype("i8") for name in ("at", "group"))
+    reports = listing.reports().take(rows)
+    reports["timed"] = False  # The order given chooses the lead.
+    versions = choose_versions(reports, matches.take(rows), groups)
+    leads = versions.leads[groups]
+    clashes = ~versions.agrees
+    for field in ("played_at", "home", "away"):
+        clashes |= matches[field][rows] != matches[field][rows[leads]]
+    skipped = _report_repeats(listing, rows, rows[leads], clashes, reading, "")
+    return _keeping(listing, rows, groups, versions, np.argsort(rows[versions.leads]), skipped)
+
+
+def _keeping(
+    listing: Listing, rows: Array, groups: Array, versions: Versions, order: Array, skipped: int
+) -> Listing:
+    """One row for each group of some rows, in the order given."""
+    kept = listing.take(rows[versions.leads][order], skipped)
     if listing.odds is not None:
-        fills = np.isnan(listing.odds[kept, 0]) & ~np.isnan(listing.odds[dropped, 0])
-        listing.odds[kept[fills]] = listing.odds[dropped[fills]]
+        # Odds go by home and away, so a row that has the teams the other way round gives none.
+        alike = listing.matches["home"][rows] == versions.matches["home"][groups]
+        offered = versions.preferred[(alike & ~np.isnan(listing.odds[rows, 0]))[versions.preferred]]
+        donors = firsts(offered, groups, len(order))[order]
+        kept = replace(kept, odds=np.where(donors[:, None] < 0, np.nan, listing.odds[rows[donors]]))
+    return replace(kept, matches=versions.matches.take(order))
 
-    rivals = (ranked["revision"] == ranked["best_revision"]).to_numpy() & ~decides
-    rivals &= (other["outcome"] == UNPLAYED) == (best["outcome"] == UNPLAYED)
-    clashes = np.flatnonzero(rivals & ~same_result(other, best))
+
+def _report_repeats(
+    listing: Listing, rows: Array, leads: Array, clashes: Array, reading: ReadOptions, advice: str
+) -> int:
+    """Refuse the rows that clash with their leads, and count the rest. Returns how many clash."""
+    clashing = np.flatnonzero(clashes)
     listed = [
-        f'{listing.place(int(dropped[at]))}: match "{entries["match_id"][int(dropped[at])]}" is '
-        f"{listing.describe(other[at])} here, but {listing.describe(best[at])} at "
-        f"{listing.place(int(kept[at]))}. If they are two matches, give each its own time or id."
-        for at in clashes[:MOST_LISTED]
+        f'{listing.place(row)}: match "{listing.entries["match_id"][row]}" is '
+        f"{listing.describe(listing.matches[row])} here, but "
+        f"{listing.describe(listing.matches[lead])} at {listing.place(lead)}. "
+        f"If they are two matches, give each its own time or id.{advice}"
+        for row, lead in sorted(
+            zip(rows[clashing].tolist(), leads[clashing].tolist(), strict=True)
+        )[:MOST_LISTED]
     ]
-    report_bad_rows(listed, len(clashes), reading)
-    if repeats := int(rivals.sum()) - len(clashes):
-        first = int(dropped[np.argmax(rivals & same_result(other, best))])
+    report_bad_rows(listed, len(clashing), reading)
+    if len(repeats := rows[(rows != leads) & ~clashes]):
         reading.warn(
-            f"Rows that repeat a match were counted once: {repeats:,}, "
-            f"the first at {listing.place(first)}."
+            f"Rows that repeat a match were counted once: {len(repeats):,}, "
+            f"the first at {listing.place(int(repeats.min()))}."
         )
-    return listing.take(np.delete(np.arange(len(matches)), dropped), skipped=len(clashes))
+    return len(clashing)
 
 
-def _without_stray_shootouts(listing: Listing, reading: ReadOptions) -> Listing:
-    """Beside a list of results, a list of shoot-outs adds no matches of its own."""
+def _with_shootouts(listing: Listing, reading: ReadOptions) -> Listing:
+    """Beside a list of results, a list of shoot-outs says who won them, and adds no matches."""
     are_shootouts = np.array([rows.lists_shootouts for rows in listing.files])
     if are_shootouts.all() or not are_shootouts.any():
         return listing
-    strays = are_shootouts[listing.entries["file"]]
-    if count := int(strays.sum()):
-        first = listing.place(int(np.argmax(strays)))
+    matches, is_shootout = listing.matches, are_shootouts[listing.entries["file"]]
+    ids = listing.entries.select("pool", "match_id").with_row_index("at")
+    results = ids.filter(~is_shootout & (matches["home_score"] != MISSING))
+    pairs = ids.filter(is_shootout).join(results, ["pool", "match_id"])
+    shootouts, decided = pairs["at"].to_numpy(), pairs["at_right"].to_numpy()
+    has_winner = matches["outcome"][shootouts] != DRAW
+    matches["shootout"][decided[has_winner]] = matches["outcome"][shootouts[has_winner]]
+    strays = (
+        ids.filter(is_shootout)
+        .join(ids.filter(~is_shootout), ["pool", "match_id"], "anti")["at"]
+        .sort()
+    )
+    if len(strays):
+        first = listing.place(strays[0])
         reading.warn(
-            f"Shoot-outs of no listed match were skipped: {count:,}, the first at {first}."
+            f"Shoot-outs of no listed match were skipped: {len(strays):,}, the first at {first}."
         )
-    return listing.take(np.flatnonzero(~strays), skipped=count)
-
-
-def same_result(one: Array, other: Array) -> Array:
-    """An outcome agrees with any score that gives it."""
-    same: Array = (one["home_score"] == other["home_score"]) & (
-        one["away_score"] == other["away_score"]
-    )
-    same |= (one["home_score"] == MISSING) | (other["home_score"] == MISSING)
-    for field in ("played_at", "home", "away", "outcome"):
-        same &= one[field] == other[field]
-    return same
-
-
-def describe(match: Mapping[str, Any], prefix: str = "") -> str:
-    home, away, home_score, away_score, outcome = (
-        match[prefix + name] for name in ("home", "away", "home_score", "away_score", "outcome")
-    )
-    if home_score != MISSING:
-        return f"{home} {home_score}-{away_score} {away}"
-    return f"{home} v {away} ({'unplayed' if outcome == UNPLAYED else OUTCOMES[outcome]})"
+    return listing.take(np.flatnonzero(~is_shootout), skipped=len(strays))
 
 
 def _with_undated_last(listing: Listing) -> Listing:

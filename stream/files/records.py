@@ -7,8 +7,9 @@ import polars as pl
 
 from stream.accel.compiled import Array
 from stream.columns.matches import LABELS, MISSING, OUTCOMES, SHOT_COUNTS, UNPLAYED
+from stream.events.times import DAY
 from stream.files.identity import time_texts
-from stream.files.merge import Listing
+from stream.files.listing import Listing
 
 Names = list[str] | pl.Series
 SIDES = ("home", "away")
@@ -21,9 +22,9 @@ CONTENT = (
 
 
 def content_of(matches: Array, teams: Names, labels: Names) -> pl.DataFrame:
-    """CONTENT and `source`, with names in place of their numbers."""
+    """CONTENT, `source` and `timed`, with names in place of their numbers."""
     frame = pl.DataFrame(
-        {name: np.ascontiguousarray(matches[name]) for name in (*CONTENT, "source")}
+        {name: np.ascontiguousarray(matches[name]) for name in (*CONTENT, "source", "timed")}
     )
     names = [pl.Series(texts, dtype=pl.String) for texts in (teams, labels)]
     return frame.with_columns(
@@ -40,6 +41,7 @@ def event_columns(frame: pl.DataFrame) -> pl.DataFrame:
     """The fields as an event spells them, and null wherever one has its default."""
     column, sides = pl.col, pl.Series([*OUTCOMES, None])
     times, codes = np.unique(frame["played_at"].to_numpy(), return_inverse=True)
+    played_at = time_texts(times).gather(codes)
 
     def unless(name: str, default: object) -> pl.Expr:
         return pl.when(column(name) != default).then(name).alias(name)
@@ -47,7 +49,10 @@ def event_columns(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.select(
         "pool",
         "match_id",
-        time_texts(times).gather(codes).alias("played_at"),
+        pl.when(column("timed") & (column("played_at") % DAY == 0))
+        .then(pl.lit(played_at) + "T00:00:00Z")
+        .otherwise(played_at)
+        .alias("played_at"),
         *SIDES,
         unless("home_score", MISSING),
         unless("away_score", MISSING),
@@ -87,3 +92,11 @@ def encode(frame: pl.DataFrame, *extra: pl.Expr) -> list[bytes]:
     for name in (column.name for column in events if column.has_nulls()):
         lines = lines.replace(f',"{name}":null'.encode(), b"")
     return lines.split(b"\n")[:-1]
+
+
+def mark(source: str) -> pl.Expr:
+    """The field that tells an event made from a source's row from a repair.
+
+    It names the revision, so that a copy of the event with a raised revision is a repair too.
+    """
+    return pl.concat_str(pl.lit(f"{source}@"), "revision").alias("published_as")

@@ -18,6 +18,7 @@ from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.loops import Outputs, Rated, rate
 from stream.models.scores.in_play import FULL_TIME
 from stream.models.settings import ModelSelection, Settings
+from stream.resolve.sources import SourceReports
 
 Conditions: TypeAlias = Mapping[str, str | int | Sequence[str | int]]
 """By label, the text that a result must have, or several of which any will do."""
@@ -57,6 +58,8 @@ class History:
     own_labels: OwnLabels = field(default_factory=dict)
     paired_numbers: PairedNumbers = field(default_factory=dict)
     """Both are read on demand, through `label` and `numbers`."""
+    reports: Callable[[Array], SourceReports] | None = None
+    """Each source's report of the matches at some indices. None if no match has two."""
 
     def choosing(self, choice: ModelSelection, *, fits: bool = False) -> Self:
         """A job that `fits` can serve `bradley-terry`, and may be left with no streamed model."""
@@ -86,6 +89,7 @@ class History:
             odds=None if self.odds is None else self.odds[indices],
             match_ids=partial(_among, self.match_ids, indices),
             id_column=self.id_column and partial(_among, self.id_column, indices),
+            reports=self.reports and partial(_among, self.reports, indices),
             own_labels={k: partial(_among, f, indices) for k, f in self.own_labels.items()},
             paired_numbers={k: partial(_among, f, indices) for k, f in self.paired_numbers.items()},
         )

@@ -1,47 +1,31 @@
 """The core: a batch of input events in, the events to publish out."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-
 import numpy as np
 
 from stream.accel.compiled import Array
 from stream.codec.batch import Batch
 from stream.columns.arrays import distinct
-from stream.columns.strings import StringColumn
-from stream.errors import RatingsError
-from stream.events.outputs import Change
-from stream.ledger.order import Plan
+from stream.columns.entries import NO_ROW
+from stream.ledger import order
+from stream.ledger.events.matches import add_match_events
+from stream.ledger.events.restatements import Restatement
 from stream.ledger.outbox import TABLE, Outbox, table_key
-from stream.ledger.rating_events import add_matches, add_table_rows
+from stream.ledger.rating_events import add_live, add_matches, add_table_rows
 from stream.ledger.ratings import Ratings
-from stream.ledger.rules import Rules, conflict
-from stream.ledger.store import ACCEPTED, CONFLICT, PLAYS_ITSELF, MatchStore
+from stream.ledger.reports.live import Scores
+from stream.ledger.reports.register import Recorded, Register
 from stream.models.settings import Settings
 
-_NONE = np.zeros(0, "i4")
+NEXT_FIXTURES = 50
+"""A team that moves has this many of its fixtures forecast again."""
+_ALL = 2**62
 
 
-@dataclass(frozen=True)
-class _Admitted:
-    """What a batch changed in the store, before any model has seen it."""
-
-    pools: Array
-    pending: Array
-    accepted: Array
-    first_new_pool: int
-    first_new_team: int
-    old_settings: dict[int, Settings]
-    """For each pool that had an alias or settings event."""
-    rejections: dict[int, str]
-
-
-class Ledger:
+class Ledger(Register):
     """Any number of pools. After an exception its state is unusable: make a new one."""
 
     def __init__(self) -> None:
-        self.store = MatchStore()
-        self.rules = Rules(self.store)
+        super().__init__()
         self.ratings = Ratings(self.store)
 
     def apply(self, batch: Batch) -> Outbox:
@@ -53,55 +37,16 @@ class Ledger:
         """Reach the same state as `apply`, publishing nothing. Returns the rejections."""
         return self._update(batch, None)
 
-    def settings_of(self, pool: int) -> Settings:
-        return self.rules.settings[int(self.store.pools["settings"][pool])]
-
     def _update(self, batch: Batch, outbox: Outbox | None) -> dict[int, str]:
-        store = self.store
-        admitted = self._admit(batch)
-        groups = store.pools["settings"][admitted.pools]
+        recorded = self.record(batch, restoring=outbox is None)
+        if outbox is not None:
+            add_match_events(outbox, self, recorded)
+        groups = self.store.pools["settings"][recorded.pools]
         for group in distinct(groups, len(self.rules.settings)).tolist():
-            self._rate(group, admitted.pools[groups == group], admitted, outbox)
-        store.pools["redo_all"][admitted.pools] = False
-        return admitted.rejections
+            self._rate(group, recorded.pools[groups == group], recorded, outbox)
+        return recorded.rejections
 
-    def _admit(self, batch: Batch) -> _Admitted:
-        """Take events strictly in turn, so that no verdict depends on where a batch ends."""
-        store = self.store
-        first_new_pool, first_new_team = len(store.pool_list), len(store.teams)
-        matches, entries, rows = store.number(batch)
-        rejections, old_settings = dict(batch.refused), dict[int, Settings]()
-        runs, start = [], 0
-        for position, event in batch.rules:
-            end = int(np.searchsorted(batch.positions, position))
-            runs.append(store.admit(matches[start:end], entries[start:end], rows[start:end]))
-            start = end
-            pool = int(
-                store.number_pools(StringColumn.of_strings([event.pool]), np.zeros(1, "i4"))[0]
-            )
-            old_settings.setdefault(pool, self.settings_of(pool))
-            try:
-                self.rules.apply(event, pool, batch.offsets[position])
-            except RatingsError as error:
-                rejections[position] = str(error)
-        runs.append(store.admit(matches[start:], entries[start:], rows[start:]))
-        verdicts, pending = map(np.concatenate, zip(*runs, strict=True))
-
-        for index in np.flatnonzero(verdicts >= CONFLICT).tolist():
-            match = f'match "{store.match_ids(rows[index : index + 1])[0]}"'
-            home, away = (store.teams[entries[side][index]] for side in ("home", "away"))
-            rejections[int(batch.positions[index])] = (
-                f'"{home}" and "{away}" are the same team by an alias, and cannot play each other.'
-                if verdicts[index] == PLAYS_ITSELF
-                else conflict(match, int(entries["revision"][index]))
-            )
-        named = np.concatenate([entries["pool"], np.array(list(old_settings), "i4")])
-        pools, accepted = distinct(named, len(store.pool_list)), rows[verdicts == ACCEPTED]
-        return _Admitted(
-            pools, pending, accepted, first_new_pool, first_new_team, old_settings, rejections
-        )
-
-    def _rate(self, group: int, pools: Array, admitted: _Admitted, outbox: Outbox | None) -> None:
+    def _rate(self, group: int, pools: Array, recorded: Recorded, outbox: Outbox | None) -> None:
         """Bring up to date the pools that share one set of settings."""
         store, settings = self.store, self.rules.settings[group]
 
@@ -109,106 +54,87 @@ class Ledger:
             chosen: Array = store.pools["settings"][pool_numbers] == group
             return chosen
 
+        def own(rows: Array) -> Array:
+            rows = rows[rows != NO_ROW]
+            is_all = len(pools) == len(recorded.pools)
+            return rows if is_all else np.compress(in_group(store.entries["pool"][rows]), rows)
+
         # 1. Give what is new its start value.
-        new_teams = np.arange(admitted.first_new_team, len(store.teams))
+        new_teams = np.arange(recorded.first_new_team, len(store.teams))
         new_teams = new_teams[in_group(store.pool_of_team[new_teams])]
-        self.ratings.reset(settings, new_teams, pools[pools >= admitted.first_new_pool])
+        self.ratings.reset(settings, new_teams, pools[pools >= recorded.first_new_pool])
 
-        # 2. Rewind once, and rate again up to the last match that is not new at the head.
-        pending = admitted.pending[in_group(store.entries["pool"][admitted.pending])]
-        plan = store.reorder(pools, pending)
-        redone = pools[store.pools["redo_all"][pools]]
-        restated = moved = _NONE
-        if len(plan.undone) or len(redone):
-            restated, moved = self._restate(settings, plan, redone, admitted, outbox)
+        # 2. Rewind each pool once, to its earliest change.
+        results = recorded.results
+        moves = results["before"] != results["after"]
+        leaving, joining = own(results["before"][moves]), own(results["after"][moves])
+        new = own(results["after"][results["is_new"]])
+        redone = np.array(list(recorded.rules.old_settings), "i4")
+        redone = redone[in_group(redone)]
+        undone, rows = self._rewind(pools, leaving, joining, redone, recorded)
+        restatement = None
+        if len(undone) or len(redone) or len(new) < len(rows):
+            restatement = Restatement(
+                store, self.ratings, settings, recorded, undone, rows, new, redone
+            )
+            self.ratings.undo(settings, undone)
+            self.ratings.reset(settings, restatement.reset_teams, redone)
 
-        # 3. Rate the results at the head.
-        playing = store.count_played(plan.head, 1)
-        outputs = self.ratings.advance(settings, plan.head, outputs=outbox is not None)
+        # 3. Rate forwards.
+        offsets = order.chain(rows, recorded.first_offset, store.pools, store.entries)
+        teams = store.count_played(rows, 1)
+        outputs = self.ratings.advance(settings, rows, outputs=outbox is not None and len(new) > 0)
         if outbox is None:
             return
 
-        # 4. Publish them, the table rows that changed, and the fixtures of teams that moved.
-        if len(plan.head):
-            outbox.results += len(plan.head)
-            add_matches(outbox, store, settings, plan.head, plan.head_offsets, outputs, "played")
-        teams = distinct(np.concatenate([restated, playing]), len(store.teams))
-        self._publish_table(settings, teams, outbox)
-        if len(fixtures := store.open_fixtures(pools)):
-            moved = np.concatenate([moved, playing])
-            stale = (
-                np.isin(fixtures, admitted.accepted)
-                | np.isin(store.entries["match_id"][fixtures], admitted.accepted)
-                | np.isin(store.entries["pool"][fixtures], redone)
-                | np.isin(store.matches["home"][fixtures], moved)
-                | np.isin(store.matches["away"][fixtures], moved)
+        # 4. Publish each new result, and then whatever else moved.
+        outbox.results += len(new)
+        if len(new):
+            announced = (
+                restatement.own_effects(offsets, outputs)
+                if restatement
+                else (rows, offsets, outputs)
             )
-            self.publish_fixtures(settings, fixtures[stale], outbox)
+            add_matches(outbox, store, settings, *announced, "played")
+        teams = moved = distinct(teams, len(store.teams))
+        if restatement:
+            teams, moved = restatement.teams, restatement.add_remainder(outbox)
+        self._publish_table(settings, teams, outbox)
+        if store.pools["expects"][pools].any():
+            fresh = own(recorded.fixtures["after"])
+            self.publish_fixtures(
+                settings, self._stale_fixtures(pools, fresh, moved, redone), outbox
+            )
+            scores = recorded.scores
+            self._publish_scores(
+                settings, scores.take(np.flatnonzero(in_group(scores.entries["pool"]))), outbox
+            )
 
-    def _restate(
-        self,
-        settings: Settings,
-        plan: Plan,
-        redone: Array,
-        admitted: _Admitted,
-        outbox: Outbox | None,
+    def _rewind(
+        self, pools: Array, leaving: Array, joining: Array, redone: Array, recorded: Recorded
     ) -> tuple[Array, Array]:
-        """Returns the teams whose table rows may have changed, and those whose state did."""
-        store = self.store
-        all_teams = np.array([t for pool in redone.tolist() for t in store.teams_of[pool]], "i4")
-        dropped = self._switch_models(settings, redone, admitted)
-        # Ratings are read first and taken back second: counting again points rows at new teams.
-        leaving = store.count_played(plan.undone, -1)
-        joining = (store.counts_as[store.entries[s][plan.restated]] for s in ("home", "away"))
-        involved = distinct(np.concatenate([leaving, *joining]), len(store.teams))
-        teams = np.union1d(involved, all_teams) if len(all_teams) else involved
-        before = self.ratings.teams(settings, teams)
-        self.ratings.undo(settings, plan.undone)
-        self.ratings.reset(settings, all_teams, redone)
-        store.count_played(plan.restated, 1)
-        self.ratings.advance(settings, plan.restated, outputs=False)
-        if outbox is None:
-            return _NONE, _NONE
+        """Returns the rows taken back, newest first, and those to rate, in order."""
+        store, entries = self.store, self.store.entries
+        rewinds = np.zeros(len(pools), order.REWIND)
+        rewinds["pool"], rewinds["earliest"] = pools, NO_ROW
 
-        changes, moved = dropped, np.zeros(len(teams), bool)
-        for model, after in self.ratings.teams(settings, teams).items():
-            self._note_changes(changes, model, teams, before[model]["rating"], after["rating"])
-            moved |= before[model] != after
-        offsets = store.pools["restated_offset"]
-        outbox.add_restatements(
-            (store.pool_list[pool], int(offsets[pool]), changes[pool]) for pool in changes
-        )
-        depths = np.bincount(store.entries["pool"][plan.undone])
-        outbox.rewinds += depths[depths > 0].tolist()
-        return involved, teams[moved]
+        # A row may leave one match and join another, and must be rated again even so.
+        entries["rated"][leaving] = False
+        np.add.at(rewinds["stale"], np.searchsorted(pools, entries["pool"][leaving]), 1)
+        rewinds["stale"][np.searchsorted(pools, redone)] = _ALL
+        joining = store.in_order(joining)
+        firsts = joining[np.diff(entries["pool"][joining], prepend=-1) != 0]
+        rewinds["earliest"][np.searchsorted(pools, entries["pool"][firsts])] = firsts
+        renamed = np.zeros(len(store.teams) if recorded.rules.renamed else 0, "i1")
+        for team in recorded.rules.renamed:
+            renamed[team] = 1
+            rewinds["plays"][pools == store.pool_of_team[team]] += store.played[team]
 
-    def _switch_models(
-        self, settings: Settings, pools: Array, admitted: _Admitted
-    ) -> defaultdict[int, list[Change]]:
-        changes = defaultdict[int, list[Change]](list)
-        for pool in pools.tolist():
-            old = admitted.old_settings[pool]
-            teams = np.array(self.store.teams_of[pool], "i4")
-            teams = teams[teams < admitted.first_new_team]
-            for model, before, after in (
-                self.ratings.switch(old, settings, teams) if len(teams) else ()
-            ):
-                self._note_changes(changes, model, teams, before, after)
-        return changes
-
-    def _note_changes(
-        self,
-        changes: defaultdict[int, list[Change]],
-        model: str,
-        teams: Array,
-        before: Array,
-        after: Array,
-    ) -> None:
-        moved = before != after
-        names, pools = self.store.teams, self.store.pool_of_team[teams]
-        columns = (column[moved].tolist() for column in (pools, teams, before, after))
-        for pool, team, old, new in zip(*columns, strict=True):
-            changes[pool].append(Change(names[team], model, old, new))
+        undone = order.rewind(rewinds, renamed, store.pools, *store.lineups, *store.order_keys)
+        if not len(undone):
+            return undone, joining
+        staying = undone[entries["counts"][undone] & ~np.isin(undone, joining)]
+        return undone, store.in_order(np.append(staying[::-1], joining))
 
     def _publish_table(self, settings: Settings, teams: Array, outbox: Outbox) -> None:
         store = self.store
@@ -220,6 +146,36 @@ class Ledger:
             for team in teams[~has_results].tolist()
         ]
         outbox.add(TABLE, gone, [None] * len(gone))
+
+    def _stale_fixtures(self, pools: Array, fresh: Array, moved: Array, redone: Array) -> Array:
+        store, rows = self.store, self.fixtures.shown(pools)
+        teams, places = store.teams_in(rows)
+        is_next = np.isin(teams, moved)
+        teams, places = teams[is_next], places[is_next]
+        by_team = np.lexsort([store.matches["played_at"][rows[places]], teams])
+        teams, places = teams[by_team], places[by_team]
+        places = places[np.arange(len(teams)) - np.searchsorted(teams, teams) < NEXT_FIXTURES]
+        again = rows[np.isin(store.entries["pool"][rows], redone)]
+        return np.unique(np.concatenate([fresh, again, rows[places]]))
+
+    def _publish_scores(self, settings: Settings, scores: Scores, outbox: Outbox) -> None:
+        if len(scores.minutes):
+            store, pools = self.store, scores.entries["pool"]
+            numbers, codes = np.unique(pools, return_inverse=True)
+            lengths = np.array([self.rules.minutes_of(pool) for pool in numbers.tolist()])[codes]
+            ids = store.ids.texts.take(scores.entries["match_id"])
+            add_live(
+                outbox,
+                store,
+                self.ratings,
+                settings,
+                scores.fixtures(),
+                ids,
+                store.pools["offset"][pools],
+                scores.minutes,
+                scores.so_far(),
+                lengths,
+            )
 
     def publish_fixtures(self, settings: Settings, rows: Array, outbox: Outbox) -> None:
         if len(rows):

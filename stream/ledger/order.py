@@ -5,51 +5,88 @@ from typing import NamedTuple
 import numpy as np
 
 from stream.accel.compiled import Array, inline, kernel
-from stream.columns.entries import NO_ROW, RESULT
+from stream.columns.entries import NO_ROW
+
+REWIND = np.dtype([("stale", "i8"), ("plays", "i8"), ("pool", "i4"), ("earliest", "i4")])
+"""How far a pool must go back: past this many rows that are marked as not rated, past this many
+appearances of renamed teams, and past all that follows a row which is to join it."""
 
 
-class Plan(NamedTuple):
-    """What the models must do to catch up with a batch. Rows are grouped by pool."""
+class Keys(NamedTuple):
+    """What rows are ordered by. Kernels take these one by one, which is quicker to call."""
 
-    undone: Array
-    """Rows to take back, newest first."""
-    restated: Array
-    """Rows to rate again, with the late ones among them."""
-    head: Array
-    """New results that follow everything else."""
-    head_offsets: Array
-    """For each of those, the last input that its outputs reflect."""
+    matches: Array
+    entries: Array
+    ids: Array
+    id_bounds: Array
+    labels: Array
+    label_bounds: Array
 
 
 @inline
-def _precedes(a: int, b: int, matches: Array, entries: Array, ids: Array, bounds: Array) -> bool:
+def _text_precedes(data: Array, bounds: Array, one: int, other: int) -> bool:
+    # The newline that ends a text sorts below every byte in one.
+    at, other_at = bounds[one], bounds[other]
+    while at < bounds[one + 1] - 1 and data[at] == data[other_at]:
+        at, other_at = at + 1, other_at + 1
+    return bool(data[at] < data[other_at])
+
+
+@inline
+def _precedes(
+    a: int,
+    b: int,
+    matches: Array,
+    entries: Array,
+    ids: Array,
+    id_bounds: Array,
+    labels: Array,
+    label_bounds: Array,
+) -> bool:
+    if entries[a].pool != entries[b].pool:
+        return bool(entries[a].pool < entries[b].pool)
     if matches[a].played_at != matches[b].played_at:
         return bool(matches[a].played_at < matches[b].played_at)
     if entries[a].sequence != entries[b].sequence:
         return bool(entries[a].sequence < entries[b].sequence)
-    # The newline that ends an id sorts below every byte in one.
-    at, other = bounds[a], bounds[b]
-    while at < bounds[a + 1] - 1 and ids[at] == ids[other]:
-        at, other = at + 1, other + 1
-    return bool(ids[at] < ids[other])
+    if entries[a].match_id != entries[b].match_id:
+        return _text_precedes(ids, id_bounds, entries[a].match_id, entries[b].match_id)
+    return _text_precedes(labels, label_bounds, matches[a].source, matches[b].source)
 
 
 @kernel
-def sort_rows(rows: Array, matches: Array, entries: Array, ids: Array, bounds: Array) -> None:
+def sort_rows(
+    rows: Array,
+    matches: Array,
+    entries: Array,
+    ids: Array,
+    id_bounds: Array,
+    labels: Array,
+    label_bounds: Array,
+) -> None:
     """Sort in place by pool, then match order: a merge sort that skips what is in order."""
     spare = np.empty(len(rows), np.int32)
     width = 1
     while width < len(rows):
         for low in range(0, len(rows) - width, 2 * width):
             middle, high = low + width, min(low + 2 * width, len(rows))
-            if _in_order(rows[middle - 1], rows[middle], matches, entries, ids, bounds):
+            if _precedes(
+                rows[middle - 1],
+                rows[middle],
+                matches,
+                entries,
+                ids,
+                id_bounds,
+                labels,
+                label_bounds,
+            ):
                 continue
             for i in range(low, middle):
                 spare[i] = rows[i]
             left, right, at = low, middle, low
             while left < middle:
-                if right == high or _in_order(
-                    spare[left], rows[right], matches, entries, ids, bounds
+                if right == high or not _precedes(
+                    rows[right], spare[left], matches, entries, ids, id_bounds, labels, label_bounds
                 ):
                     rows[at] = spare[left]
                     left += 1
@@ -60,80 +97,67 @@ def sort_rows(rows: Array, matches: Array, entries: Array, ids: Array, bounds: A
         width *= 2
 
 
-@inline
-def _in_order(a: int, b: int, matches: Array, entries: Array, ids: Array, bounds: Array) -> bool:
-    if entries[a].pool != entries[b].pool:
-        return bool(entries[a].pool < entries[b].pool)
-    return _precedes(a, b, matches, entries, ids, bounds)
-
-
 @kernel
 def rewind(
-    touched: Array,
-    pending: Array,
+    rewinds: Array,
+    renamed: Array,
     pools: Array,
+    participants: Array,
+    bounds: Array,
     matches: Array,
     entries: Array,
     ids: Array,
-    bounds: Array,
+    id_bounds: Array,
+    labels: Array,
+    label_bounds: Array,
 ) -> Array:
-    """Unchain each pool back to its earliest change. `pending` is sorted, as are the pools."""
-    undone = np.empty(64, np.int32)
-    count = cursor = 0
-    for number in touched:
-        pool, earliest, outdated = pools[number], NO_ROW, 0
-        while cursor < len(pending) and entries[pending[cursor]].pool == number:
-            row = pending[cursor]
-            outdated += entries[row].rated
-            if earliest == NO_ROW and entries[row].kind == RESULT:
-                earliest = row
-            cursor += 1
+    """Unchain each pool back to its earliest change. Returns the rows, newest first in each."""
+    undone, count = np.empty(64, np.int32), 0
+    for left in rewinds:
+        pool = pools[left.pool]
         while pool.last != NO_ROW and (
-            pool.redo_all
-            or outdated > 0
+            left.stale > 0
+            or left.plays > 0
             or (
-                earliest != NO_ROW and _precedes(earliest, pool.last, matches, entries, ids, bounds)
+                left.earliest != NO_ROW
+                and _precedes(
+                    left.earliest, pool.last, matches, entries, ids, id_bounds, labels, label_bounds
+                )
             )
         ):
             if count == len(undone):
-                undone = np.concatenate((undone, undone))
+                longer = np.empty(2 * count, np.int32)
+                for i in range(count):
+                    longer[i] = undone[i]
+                undone = longer
             undone[count] = pool.last
             count += 1
-            outdated -= entries[pool.last].pending
-            pool.last = entries[pool.last].previous
+            match, entry = matches[pool.last], entries[pool.last]
+            left.stale -= not entry.rated
+            if left.plays > 0 and not match.lineup:
+                left.plays -= renamed[match.home] + renamed[match.away]
+            for at in range(
+                bounds[match.lineup], bounds[match.lineup + 1] if left.plays > 0 else 0
+            ):
+                left.plays -= renamed[participants[at].team]
+            entry.rated, pool.last = False, entry.previous
             pool.results -= 1
     return undone[:count]
 
 
 @kernel
-def chain(rows: Array, pending: Array, pools: Array, entries: Array) -> tuple[Array, Array]:
-    """Chain sorted results onto their pools. Returns which are at the head, and their offsets."""
-    at_head, offsets = np.empty(len(rows), np.bool_), np.empty(len(rows), np.int64)
-    number, all_new = -1, True
-    for i in range(len(rows) - 1, -1, -1):
-        entry = entries[rows[i]]
-        all_new = (all_new or entry.pool != number) and not entry.rated
-        number, at_head[i] = entry.pool, all_new
-        if entry.pending and not all_new:
-            pools[number].restated_offset = max(pools[number].restated_offset, entry.offset)
-    for row in pending:
-        entry = entries[row]
-        if entry.rated:
-            pool = pools[entry.pool]
-            pool.restated_offset = max(pool.restated_offset, entry.offset)
-        entry.rated = entry.pending = False
-
+def chain(rows: Array, first_offset: int, pools: Array, entries: Array) -> Array:
+    """Chain sorted rows onto their pools. Returns, for each, the last input that it reflects."""
+    offsets = np.empty(len(rows), np.int64)
     number, offset = -1, 0
     for i, row in enumerate(rows):
         entry = entries[row]
         pool = pools[entry.pool]
-        if entry.pool != number:
-            number, offset = entry.pool, pool.restated_offset
-        offset = offsets[i] = max(offset, entry.offset)
-        entry.previous, entry.rated = pool.last, True
+        offset = offsets[i] = max(offset if entry.pool == number else first_offset, entry.offset)
+        number, entry.previous, entry.rated = entry.pool, pool.last, True
         pool.last = row
         pool.results += 1
-    return at_head, offsets
+    return offsets
 
 
 @kernel

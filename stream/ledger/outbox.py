@@ -8,13 +8,14 @@ import msgspec
 from stream.codec.batch import Batch
 from stream.codec.decoding import pool_named_in
 from stream.columns.strings import StringColumn, concatenate
-from stream.events.outputs import Change, RatingChanged, Rejected
+from stream.events.outputs import Cause, Change, RatingChanged, Rejected
 
 TOPICS = ("changes", "forecasts", "table", "rejected", "matches")
 CHANGES, FORECASTS, TABLE, REJECTED, MATCHES = TOPICS
 
-# Both keep an event under a broker's default limit of 1 MB, with the longest names allowed.
+# These keep an event under a broker's default limit of 1 MB, with the longest names allowed.
 CHANGES_IN_A_PART = 500
+MOST_CAUSES = 50
 QUOTED_BYTES = 64 * 1024
 
 _encode = msgspec.json.Encoder().encode
@@ -35,7 +36,7 @@ class Outbox:
     def __init__(self) -> None:
         self._records: dict[str, list[Records]] = {topic: [] for topic in TOPICS}
         self.results = 0
-        """How many were applied at the head."""
+        """How many were new."""
         self.rewinds: list[int] = []
         """For each pool that was rewound, by how many matches."""
         self.rejections: dict[int, str] = {}
@@ -62,10 +63,12 @@ class Outbox:
         events = [_rejection(batch, position, reasons[position]) for position in sorted(reasons)]
         self.add(REJECTED, [(e.pool or "").replace("\n", " ").encode() for e in events], events)
 
-    def add_restatements(self, restatements: Iterable[tuple[str, int, list[Change]]]) -> None:
-        """Each is a pool, an offset and what moved."""
+    def add_restatements(
+        self, restatements: Iterable[tuple[str, int, list[Change], list[Cause]]]
+    ) -> None:
+        """Each is a pool, an offset, what moved and why. The first part names the causes."""
         events = []
-        for pool, offset, changes in restatements:
+        for pool, offset, changes, causes in restatements:
             starts = range(0, len(changes), CHANGES_IN_A_PART)
             events += [
                 RatingChanged(
@@ -74,6 +77,7 @@ class Outbox:
                     cause="restatement",
                     part=part,
                     parts=len(starts),
+                    causes=[] if start else causes[:MOST_CAUSES],
                     changes=changes[start : start + CHANGES_IN_A_PART],
                 )
                 for part, start in enumerate(starts, 1)

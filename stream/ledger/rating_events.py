@@ -34,7 +34,7 @@ def add_matches(
     writer, pools = JsonWriter(), store.entries["pool"][rows]
     keys = store.pool_names.texts.take(pools)
     heading = [writer.strings(store.pool_names.texts, pools), writer.numbers(offsets)]
-    match_id = writer.strings(store.ids.texts, rows)
+    match_id = writer.strings(store.ids.texts, store.entries["match_id"][rows])
     home, away = (
         writer.strings(store.team_names.texts, store.matches[side][rows])
         for side in ("home", "away")

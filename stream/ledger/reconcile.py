@@ -39,10 +39,10 @@ def reconcile(
             change = Change(team, model, before.get(model, start), after.get(model, start))
             if change.before != change.after:
                 changes[pool].append(change)
-    outbox.add_restatements((pool, offset, moved) for pool, moved in changes.items())
+    outbox.add_restatements((pool, offset, moved, []) for pool, moved in changes.items())
     outbox.add(TABLE, keys, rows)
     for pool in sorted(changes.keys() & views.keys()):
-        fixtures = ledger.store.open_fixtures(np.array([ledger.store.pool_numbers[pool]]))
+        fixtures = ledger.fixtures.shown(np.array([ledger.store.pool_numbers[pool]]))
         ledger.publish_fixtures(views[pool].settings, fixtures, outbox)
     return outbox
 

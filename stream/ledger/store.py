@@ -1,34 +1,36 @@
-"""The effective version of every match in some pools, and their order."""
+"""Every version of every report in some pools, as columns."""
 
 import numpy as np
 
-from stream.accel.compiled import Array, inline, kernel
+from stream.accel.compiled import Array, kernel
 from stream.codec.batch import Batch
+from stream.codec.details import Details, decode_details
 from stream.columns.arrays import concatenate_records, with_room
-from stream.columns.entries import EMPTY, ENTRY, FIXTURE, NO_ROW, POOL, RESULT, VOID
+from stream.columns.entries import ENTRY, NO_ROW, POOL, VOID
 from stream.columns.interner import Interner
-from stream.columns.matches import LABELS, MATCH
-from stream.columns.participants import no_lineups
+from stream.columns.matches import LABELS, MATCH, MISSING
+from stream.columns.participants import PARTICIPANT, Lineups, no_lineups, spans_of
 from stream.columns.strings import StringColumn
 from stream.events import times
 from stream.ledger import order
-
-ACCEPTED, REPEATED, CONFLICT, PLAYS_ITSELF = range(4)
-_MATCH_WORDS = MATCH.itemsize // 8
+from stream.resolve.reports import reports_of
 
 
 class MatchStore:
     """All pools share its columns, so a batch costs the same however many pools it touches.
 
-    An id has one row for its result or void, and another if it has a fixture: kept apart, they
-    give the same answer in any order of arrival.
+    Rows are only added. A correction is a new row, and flags say which rows count.
     """
 
     def __init__(self) -> None:
         self.ids, self.pool_names, self.team_names = Interner(), Interner(), Interner()
-        self._label_names = Interner()
+        self._label_names, self.details = Interner(), Interner()
+        self.count = 0
         self.matches, self.entries = np.zeros(0, MATCH), np.zeros(0, ENTRY)
-        self.lineups = no_lineups()
+        self.top_rows = np.zeros(0, "i4")
+        """For each id, the row of its highest revision. The others follow through `sibling`."""
+        self._participants, self._lineup_bounds = no_lineups()
+        self._lineup_count = 1
         self.pools = np.zeros(0, POOL)
         self.pool_numbers: dict[str, int] = {}
         self.pool_list: list[str] = []
@@ -38,8 +40,14 @@ class MatchStore:
         self.counts_as = np.zeros(0, "i4")
         """For each team, the one that its matches count for: itself, unless it is an alias."""
         self.played = np.zeros(0, "i8")
-        self._fixtures, self._fixture_pools = np.zeros(0, "i4"), np.zeros(0, "i4")
-        self._number_labels(StringColumn.of([b""]), np.zeros(1, "i4"))
+        nothing, first = StringColumn.of([b""]), np.zeros(1, "i4")
+        self._number_labels(nothing, first)
+        self.details.intern(nothing, first, first)
+
+    @property
+    def lineups(self) -> Lineups:
+        bounds = self._lineup_bounds[: self._lineup_count + 1]
+        return Lineups(self._participants[: bounds[-1]], bounds)
 
     @property
     def pool_of_team(self) -> Array:
@@ -54,7 +62,7 @@ class MatchStore:
         numbers = self.pool_names.intern(texts, indices, np.zeros_like(indices))
         if names := self.pool_names.strings_from(known):
             self.pools = with_room(self.pools, self.pool_names.count)
-            self.pools["last"][known : self.pool_names.count] = NO_ROW
+            self.pools[["last", "source"]][known : self.pool_names.count] = NO_ROW, NO_ROW
             self.pool_numbers.update((name, known + i) for i, name in enumerate(names))
             self.pool_list += names
             self.teams_of += [[] for _ in names]
@@ -78,8 +86,8 @@ class MatchStore:
         self.labels += self._label_names.strings_from(len(self.labels))
         return numbers
 
-    def number(self, batch: Batch) -> tuple[Array, Array, Array]:
-        """The batch's matches and entries in this store's numbers, and the row of each."""
+    def number(self, batch: Batch) -> tuple[Array, Array]:
+        """The batch's matches and entries in this store's numbers, with room made for them."""
         texts = batch.texts
         matches, entries = (concatenate_records([c]) for c in (batch.matches, batch.entries))
         pools = entries["pool"] = self.number_pools(texts, entries["pool"])
@@ -88,141 +96,183 @@ class MatchStore:
             teams = self.number_teams(texts, entries[side][named], pools[named])
             entries[side] = 0
             entries[side][named] = teams
-        for label in LABELS:
-            if matches[label].any():
-                matches[label] = self._number_labels(texts, matches[label])
+        for labels in (*(matches[label] for label in LABELS), entries["publisher"]):
+            if labels.any():
+                labels[:] = self._number_labels(texts, labels)
+        if entries["details"].any():
+            entries["details"] = self.details.intern(
+                texts, entries["details"], np.zeros_like(pools)
+            )
 
-        rows = entries["match_id"] = self.ids.intern(texts, batch.entries["match_id"], 2 * pools)
-        if len(fixtures := np.flatnonzero(entries["kind"] == FIXTURE)):
-            ids = batch.entries["match_id"][fixtures]
-            rows[fixtures] = self.ids.intern(texts, ids, 2 * pools[fixtures] + 1)
-        self.matches = with_room(self.matches, self.ids.count)
-        self.entries = with_room(self.entries, self.ids.count)
-        return matches, entries, rows
+        known = self.ids.count
+        entries["match_id"] = self.ids.intern(texts, entries["match_id"], pools)
+        self.top_rows = with_room(self.top_rows, self.ids.count)
+        self.top_rows[known : self.ids.count] = NO_ROW
+        self._make_room(len(entries))
+        return matches, entries
 
-    def admit(self, matches: Array, entries: Array, rows: Array) -> tuple[Array, Array]:
-        """Keep each version that outranks the one held. Returns verdicts, and rows now pending."""
-        verdicts, pending = _admit(
-            matches.view("u8").reshape(-1, _MATCH_WORDS),
-            entries,
-            rows,
-            self.matches.view("u8").reshape(-1, _MATCH_WORDS),
-            self.entries,
-            self.pools,
-            self.counts_as,
+    def _make_room(self, rows: int) -> None:
+        self.matches = with_room(self.matches, self.count + rows)
+        self.entries = with_room(self.entries, self.count + rows)
+
+    def add_derived(self, matches: Array, entries: Array) -> Array:
+        self._make_room(len(entries))
+        rows = np.arange(self.count, self.count + len(entries), dtype="i4")
+        self.matches[rows], self.entries[rows] = matches, entries
+        self.entries[["derived", "current", "counts", "rated"]][rows] = True, False, False, False
+        self.extend_to(self.count + len(entries))
+        return rows
+
+    def extend_to(self, count: int) -> None:
+        """Take in the rows that were written after the last, and number their participants."""
+        rows = self.count + np.flatnonzero(self.matches["lineup"][self.count : count])
+        self.count = count
+        if not len(rows):
+            return
+        sides = [details.sides for details in self.details_of(self.entries["details"][rows])]
+        every = [side for of in sides for side in of]
+        sizes, firsts = (
+            np.array([len(side.players) for side in every]),
+            np.cumsum([0, *map(len, sides)]),
         )
-        if len(fixtures := rows[(entries["kind"] == FIXTURE) & (verdicts == ACCEPTED)]):
-            new = np.setdiff1d(fixtures, self._fixtures[self._fixtures >= fixtures.min()])
-            self._fixtures = np.concatenate([self._fixtures, new])
-            self._fixture_pools = np.concatenate([self._fixture_pools, self.entries["pool"][new]])
-        return verdicts, pending
+        added = np.zeros(sizes.sum(), PARTICIPANT)
+        added["side"] = (np.arange(len(every)) - firsts[:-1].repeat(np.diff(firsts))).repeat(sizes)
+        added["place"] = np.repeat([side.place or MISSING for side in every], sizes)
+        added["score"] = np.array([side.score for side in every], "f8").repeat(sizes)
+        added["share"] = 1.0
+        starts = np.cumsum([0, *sizes])
+        for side, start in zip(every, starts.tolist(), strict=False):
+            if side.shares:
+                added["share"][start : start + len(side.shares)] = side.shares
+        names = StringColumn.of_strings([player for side in every for player in side.players])
+        pools = self.entries["pool"][rows].repeat(np.diff(starts[firsts]))
+        added["team"] = added["named"] = self.number_teams(names, np.arange(len(added)), pools)
 
-    def reorder(self, touched: Array, pending: Array) -> order.Plan:
-        """Put pending rows in their places, rewinding each touched pool once."""
-        columns = (self.matches, self.entries, *self.ids.texts)
-        pending = pending[np.argsort(self.entries["pool"][pending], kind="stable")]
-        order.sort_rows(pending, *columns)
-        undone = order.rewind(touched, pending, self.pools, *columns)
-        rows = pending[self.entries["kind"][pending] == RESULT]
-        if len(undone):
-            rows = np.concatenate([undone[~self.entries["pending"][undone]][::-1], rows])
-            rows = rows[np.argsort(self.entries["pool"][rows], kind="stable")]
-            order.sort_rows(rows, *columns)
-        at_head, offsets = order.chain(rows, pending, self.pools, self.entries)
-        return order.Plan(undone, rows[~at_head], rows[at_head], offsets[at_head])
+        first, end = self._lineup_count, self._lineup_bounds[self._lineup_count]
+        self._lineup_count += len(rows)
+        self._participants = with_room(self._participants, end + len(added))
+        self._participants[end : end + len(added)] = added
+        self._lineup_bounds = with_room(self._lineup_bounds, self._lineup_count + 1)
+        self._lineup_bounds[first : self._lineup_count + 1] = end + starts[firsts]
+        self.matches["lineup"][rows] = np.arange(first, self._lineup_count)
+
+    def details_of(self, numbers: Array) -> list[Details]:
+        """None of the numbers may be 0."""
+        return decode_details(self.details.texts.take(numbers).data.data)
+
+    def after_aliases(self, rows: Array) -> tuple[Array, Lineups]:
+        """A copy of some matches and of their lineups, with the teams that they now count for."""
+        matches = self.matches.take(rows)
+        for side in ("home", "away"):
+            matches[side] = self.counts_as[self.entries[side][rows]]
+        if not len(sided := np.flatnonzero(matches["lineup"])):
+            return matches, no_lineups()
+        indices, sizes = spans_of(self.lineups, matches["lineup"][sided])
+        players = self._participants.take(indices)
+        players["team"] = self.counts_as[players["named"]]
+        matches["lineup"][sided] = np.arange(1, len(sided) + 1)
+        return matches, Lineups(players, np.cumsum([0, 0, *sizes]))
+
+    def reports(self, rows: Array) -> Array:
+        """REPORT records, but for what depends on a pool's sources. No row may be a void."""
+        matches, lineups = self.after_aliases(rows)
+        reports = reports_of(matches, self.entries["pool"][rows], lineups)
+        for field, column in (("match_id", "match_id"), ("dated", "dated"), ("arrival", "offset")):
+            reports[field] = self.entries[column][rows]
+        reports["from_file"] = self.entries["publisher"][rows] > 0
+        return reports
 
     def count_played(self, rows: Array, change: int) -> Array:
-        """Add rows to their teams' counts, or take them off. Returns the teams, two a row."""
-        return _count_played(rows, change, self.matches, self.entries, self.counts_as, self.played)
+        """Add rows to their teams' counts, or take them off. Returns the teams, row by row.
+
+        Any change but −1 also points a row at the teams that it now counts for.
+        """
+        columns = self.matches, self.entries, self._participants, self._lineup_bounds
+        return _count_played(rows, change, *columns, self.counts_as, self.played)
+
+    def teams_in(self, rows: Array) -> tuple[Array, Array]:
+        """The teams that some rows now count for, row by row, and the index of each one's row."""
+        lineups, sizes = self.matches["lineup"][rows], np.full(len(rows), 2)
+        indices, sizes[lineups > 0] = spans_of(self.lineups, lineups[lineups > 0])
+        places = np.arange(len(rows)).repeat(sizes)
+        named, in_lineup = np.empty(len(places), "i4"), lineups[places] > 0
+        pairs = [self.entries[side][rows[lineups == 0]] for side in ("home", "away")]
+        named[~in_lineup] = np.stack(pairs, axis=1).ravel()
+        named[in_lineup] = self._participants["named"][indices]
+        return self.counts_as[named], places
+
+    def label_numbers(self, texts: StringColumn) -> Array:
+        return self._label_names.find(texts, 0)
 
     def results_of(self, pool: int, since: int = times.EARLIEST) -> Array:
         last, results = self.pools[["last", "results"]][pool].item()
         return order.rows_since(last, results, since, self.matches, self.entries)
 
-    def open_fixtures(self, pools: Array) -> Array:
-        """The rows of some pools' fixtures that have no result and are not void."""
-        if not len(self._fixtures):
-            return self._fixtures
+    def rows_in(self, pools: Array) -> Array:
+        """Every report's row. It reads all rows, so it is for events that change a whole pool."""
+        entries = self.entries[: self.count]
         wanted = np.zeros(len(self.pool_list), bool)
         wanted[pools] = True
-        places = np.flatnonzero(wanted[self._fixture_pools])
-        fixtures = self.entries.take(self._fixtures[places])
-        results = self.entries.take(fixtures["match_id"])
-        outranks, unplayed = fixtures["revision"] > results["revision"], results["kind"] == EMPTY
-        rows: Array = self._fixtures[places[unplayed | (outranks & (results["kind"] == VOID))]]
-        # Only a void of a lower revision could bring a fixture back, and revisions only rise.
-        if len(closed := places[~(unplayed | outranks)]):
-            self._fixtures = np.delete(self._fixtures, closed)
-            self._fixture_pools = np.delete(self._fixture_pools, closed)
-        for side in ("home", "away"):
-            self.matches[side][rows] = self.counts_as[self.entries[side][rows]]
-        playable: Array = rows[self.matches["home"][rows] != self.matches["away"][rows]]
-        return playable
+        return np.flatnonzero(wanted[entries["pool"]] & ~entries["derived"]).astype("i4")
+
+    def rows_under(self, ids: Array) -> Array:
+        return _rows_under(self.top_rows[ids], self.entries)
+
+    @property
+    def order_keys(self) -> order.Keys:
+        return order.Keys(self.matches, self.entries, *self.ids.texts, *self.label_texts)
 
     def in_order(self, rows: Array) -> Array:
-        """Sorted in place by pool, then in match order."""
-        order.sort_rows(rows, self.matches, self.entries, *self.ids.texts)
+        """By pool, then in match order."""
+        rows = rows[np.argsort(self.entries["pool"][rows], kind="stable")].astype("i4")
+        order.sort_rows(rows, *self.order_keys)
         return rows
 
     def match_ids(self, rows: Array) -> list[str]:
-        return self.ids.texts.take(rows).strings()
-
-
-@inline
-def _same(new: Array, held: Array, new_words: Array, words: Array, i: int, row: int) -> bool:
-    a, b = new[i], held[row]
-    same: bool = (a.kind, a.sequence, a.home, a.away) == (b.kind, b.sequence, b.home, b.away)
-    if a.kind != VOID:
-        for word in range(1, _MATCH_WORDS):
-            same &= new_words[i, word] == words[row, word]
-    return same
+        return self.ids.texts.take(self.entries["match_id"][rows]).strings()
 
 
 @kernel
-def _admit(
-    new_words: Array,
-    new: Array,
-    rows: Array,
-    words: Array,
-    held: Array,
-    pools: Array,
-    counts_as: Array,
-) -> tuple[Array, Array]:
-    # A match's first word is its two rated teams, which a rewind still needs: it is left alone.
-    verdicts, pending = np.empty(len(rows), np.int8), np.empty(len(rows), np.int32)
-    count = 0
-    for i, row in enumerate(rows):
-        entry, old = new[i], held[row]
-        if old.kind != EMPTY and entry.revision < old.revision:
-            verdicts[i] = REPEATED
-        elif old.kind != EMPTY and entry.revision == old.revision:
-            verdicts[i] = REPEATED if _same(new, held, new_words, words, i, row) else CONFLICT
-        elif entry.kind != VOID and counts_as[entry.home] == counts_as[entry.away]:
-            verdicts[i] = PLAYS_ITSELF
-        else:
-            verdicts[i] = ACCEPTED
-            entry.previous, entry.rated = old.previous, old.rated
-            entry.pending = entry.kind != FIXTURE
-            if entry.pending and not old.pending:
-                pending[count] = row
-                count += 1
-            held[row] = entry
-            for word in range(1, _MATCH_WORDS):
-                words[row, word] = new_words[i, word]
-            pools[entry.pool].offset = entry.offset
-    return verdicts, pending[:count]
+def _rows_under(tops: Array, entries: Array) -> Array:
+    rows, count = np.empty(0, np.int32), 0
+    for is_counted in (False, True):
+        rows, count = np.empty(count, np.int32), 0
+        for row in tops:
+            while row != NO_ROW:
+                if is_counted:
+                    rows[count] = row
+                row, count = entries[row].sibling, count + 1
+    return rows
 
 
 @kernel
 def _count_played(
-    rows: Array, change: int, matches: Array, entries: Array, counts_as: Array, played: Array
+    rows: Array,
+    change: int,
+    matches: Array,
+    entries: Array,
+    participants: Array,
+    bounds: Array,
+    counts_as: Array,
+    played: Array,
 ) -> Array:
-    teams = np.empty(2 * len(rows), np.int32)
-    for i, row in enumerate(rows):
+    count = 0
+    for row in rows:
+        lineup = matches[row].lineup
+        count += bounds[lineup + 1] - bounds[lineup] if lineup else 2
+    teams, count = np.empty(count, np.int32), 0
+    for row in rows:
         match = matches[row]
-        if change > 0:
+        if change >= 0:
             match.home, match.away = counts_as[entries[row].home], counts_as[entries[row].away]
-        played[match.home] += change
-        played[match.away] += change
-        teams[2 * i], teams[2 * i + 1] = match.home, match.away
+        if not match.lineup:
+            teams[count], teams[count + 1] = match.home, match.away
+            count += 2
+        for at in range(bounds[match.lineup], bounds[match.lineup + 1]):
+            if change >= 0:
+                participants[at].team = counts_as[participants[at].named]
+            teams[count] = participants[at].team
+            count += 1
+    for team in teams:
+        played[team] += change
     return teams

@@ -2,35 +2,36 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.columns.entries import EMPTY, FIXTURE, VOID
-from stream.columns.interner import ABSENT
-from stream.columns.matches import LABELS, OUTCOMES, SHOT_COUNTS
+from stream.columns.participants import Lineups
 from stream.columns.strings import StringColumn
 from stream.errors import UnknownNameError
-from stream.events import times
-from stream.events.inputs import Alias, Fixture, Result, Stats, Void, clean_name
+from stream.events.inputs import Alias, Sources, clean_name
 from stream.events.outputs import TableRow
+from stream.ledger.annotations import Readers, StoredDetails
 from stream.ledger.history import History
 from stream.ledger.ledger import Ledger
 from stream.ledger.links import linked_groups
+from stream.ledger.match_history import MatchHistory, match_history
+from stream.ledger.reports.register import Register
 from stream.ledger.standings import Standing, rank_teams
 from stream.models.blend.forecaster import Forecaster
 from stream.models.loops import Rated
 from stream.models.settings import Settings
+from stream.resolve.sources import SourceReports
+from stream.resolve.versions import REPAIR
 
 
-def pool_names(ledger: Ledger) -> list[str]:
+def pool_names(ledger: Register) -> list[str]:
     return sorted(ledger.store.pool_list)
 
 
-def _ids_at(ids: StringColumn, rows: Array, indices: Array) -> list[str]:
+def _ids_at(ids: StringColumn, numbers: Array, indices: Array) -> list[str]:
     """Not a closure, so that a history can be sent to another process."""
-    return ids.take(rows[indices]).strings()
+    return ids.take(numbers[indices]).strings()
 
 
 class PoolView:
@@ -58,11 +59,21 @@ class PoolView:
 
     @property
     def settings_revision(self) -> int | None:
-        return self._ledger.rules.settings_revisions.get(self._number)
+        event = self._ledger.rules.settings_events.get(self._number)
+        return event.revision if event else None
+
+    @property
+    def match_minutes(self) -> float:
+        return self._ledger.rules.minutes_of(self._number)
+
+    @property
+    def sources(self) -> Sources | None:
+        """The pool's latest `sources` event."""
+        return self._ledger.rules.policies.get(self._number)
 
     @property
     def aliases(self) -> dict[str, Alias]:
-        return dict(self._ledger.rules.aliases.get(self._number, {}))
+        return dict(self._ledger.rules.aliases.by_pool.get(self._number, {}))
 
     def recent_log_loss(self) -> dict[str, float]:
         ratings = self._ledger.ratings.of(self.settings)
@@ -77,9 +88,7 @@ class PoolView:
         if until is not None:
             later = store.results_of(self._number, until)[::-1].copy()
             states = {model: ratings[model].teams_without(later) for model in states}
-            for side in ("home", "away"):
-                counts = np.bincount(store.matches[side][later], minlength=len(store.teams))
-                played -= counts[teams]
+            played -= np.bincount(store.teams_in(later)[0], minlength=len(store.teams))[teams]
         names = [store.teams[team] for team in teams.tolist()]
         return [
             standing
@@ -109,11 +118,17 @@ class PoolView:
         store = self._store
         rows = store.results_of(self._number) if results else np.zeros(0, "i4")
         fixture_rows, teams = self._fixture_rows(), self._listed_teams()
-        matches = store.matches.take(np.concatenate([rows, fixture_rows]))
+        matches, lineups = store.after_aliases(np.concatenate([rows, fixture_rows]))
         local = np.zeros(len(store.teams), "i4")
         local[teams] = np.arange(len(teams))
         for side in ("home", "away"):
             matches[side] = local[matches[side]]
+        lineups.participants["team"] = lineups.participants["named"] = local[
+            lineups.participants["team"]
+        ]
+        details = StoredDetails(store.details.texts, store.entries["details"][rows])
+        has_details = store.details.count > 1
+        reports = self._reports(rows, matches, lineups, local)
         last = store.pools["last"][[self._number] if self.results else []]
         ids = store.ids.texts  # Only ever appended to, so it can be read later.
         return History(
@@ -123,7 +138,12 @@ class PoolView:
             fixtures=matches[len(rows) :],
             teams=[store.teams[team] for team in teams.tolist()],
             labels=list(store.labels),
-            match_ids=partial(_ids_at, ids, rows),
+            match_ids=partial(_ids_at, ids, store.entries["match_id"][rows]),
+            lineups=lineups,
+            match_minutes=self.match_minutes,
+            own_labels=Readers(details, "labels") if has_details else {},
+            paired_numbers=Readers(details, "numbers") if has_details else {},
+            reports=reports.take if reports else None,
             fixture_ids=store.match_ids(fixture_rows),
             offset=self.offset,
             latest=None if results else store.matches.take(last),
@@ -154,56 +174,40 @@ class PoolView:
         blend = self._ledger.ratings.blend_of(self.settings, self._number)
         return Forecaster(models, *blend), replace(history, known_groups=groups)
 
-    def versions(self, match_id: str) -> list[Result | Void | Fixture]:
-        """The highest revision of a match's result or void, then that of its fixture."""
-        store, text = (
-            self._store,
-            StringColumn.of_strings([" ".join(clean_name(match_id).split("\n"))]),
+    def match(self, match_id: str, source: str | None = None) -> MatchHistory | None:
+        return match_history(self._ledger, self._number, match_id, source)
+
+    def _reports(
+        self, rows: Array, matches: Array, lineups: Lineups, local: Array
+    ) -> SourceReports | None:
+        store, joins = self._store, self._ledger.joins
+        if not store.pools["mixed"][self._number]:
+            return None
+        owners, members = joins.members(rows)
+        if len(members) == len(rows):
+            return None
+        given = store.matches.take(members)
+        for side in ("home", "away"):
+            given[side] = local[store.counts_as[store.entries[side][members]]]
+        as_counted = np.flatnonzero(
+            (joins.decided_by(rows)[owners] == REPAIR) | (given["lineup"] > 0)
         )
-        rows = (store.ids.find(text, 2 * self._number + track)[0] for track in (0, 1))
-        return [
-            self._event_at(row)
-            for row in rows
-            if row != ABSENT and store.entries["kind"][row] != EMPTY
-        ]
+        given[as_counted] = matches[owners[as_counted]]
+        given["source"] = store.matches["source"][members]
+        arrivals = joins.origins_of(members)
+        return SourceReports(
+            owners, given, arrivals, list(store.labels), lineups, self.sources or Sources()
+        )
 
     def _fixture_rows(self) -> Array:
-        return self._store.in_order(self._store.open_fixtures(np.array([self._number])))
+        return self._store.in_order(self._ledger.fixtures.shown(np.array([self._number])))
 
     def _listed_teams(self) -> Array:
         """Those with a result or a fixture."""
-        store, fixtures = self._store, self._store.matches[self._fixture_rows()]
+        store = self._store
         teams = np.array(store.teams_of[self._number], "i4")
-        has_fixture = np.isin(teams, [fixtures["home"], fixtures["away"]])
+        has_fixture = np.isin(
+            teams, store.teams_in(self._ledger.fixtures.shown(np.array([self._number])))[0]
+        )
         listed: Array = teams[(store.played[teams] > 0) | has_fixture]
         return listed
-
-    def _event_at(self, row: int) -> Result | Void | Fixture:
-        store = self._store
-        entry, match = store.entries[row], store.matches[row]
-        fields: dict[str, Any] = {
-            "pool": self.name,
-            "match_id": store.match_ids(np.array([row]))[0],
-            "revision": int(entry["revision"]),
-            "source": store.labels[match["source"]] or None,
-        }
-        if entry["kind"] == VOID:
-            return Void(**fields)
-        fields |= {label: store.labels[match[label]] or None for label in LABELS}
-        fields |= {side: store.teams[entry[side]] for side in ("home", "away")}
-        fields |= {flag: bool(match[flag]) or None for flag in ("neutral", "knockout")}
-        fields |= {
-            "played_at": times.format_time(match["played_at"]),
-            "sequence": int(entry["sequence"]),
-        }
-        if entry["kind"] == FIXTURE:
-            return Fixture(**fields)
-        if match["home_score"] < 0:
-            fields["outcome"] = OUTCOMES[match["outcome"]]
-        else:
-            fields |= {score: int(match[score]) for score in ("home_score", "away_score")}
-        if match["shootout"] >= 0:
-            fields["shootout"] = OUTCOMES[match["shootout"]]
-        if shots := {count: int(match[count]) for count in SHOT_COUNTS if match[count] >= 0}:
-            fields["stats"] = Stats(**shots)
-        return Result(**fields, weight=float(match["weight"]))

@@ -20,8 +20,7 @@ from stream.events.limits import MAX_RECORD_BYTES
 from stream.files.options import checked_name, warn_user
 from stream.files.records import content_of, event_columns
 from stream.files.writing import check_suffix, replacing, write_frame
-from stream.ledger.ledger import Ledger
-from stream.ledger.rehearsal import Rehearsal
+from stream.ledger.reports.register import Register
 from stream.library.sources import load
 from stream.library.writers import Target, opened
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
@@ -65,11 +64,11 @@ def export(
 
 def _write_events(log: Log, pool: str | None, file: IO[bytes], warn: Callable[[str], None]) -> int:
     log.check()
-    ledger: Rehearsal | None = Rehearsal(Ledger())
+    ledger: Register | None = Register()
     pools, written, left_out = set[str](), 0, 0
     for batch, recorded_at in _batches(log):
         try:
-            rejected = ledger.absorb(batch) if ledger else batch.refused
+            rejected = ledger.record(batch).rejections if ledger else batch.refused
         except Exception as error:  # A backup is needed most when the ledger has a fault.
             warn(f"After a fault ({error!r:.200}), records that the log rejected are kept too.")
             ledger, rejected = None, batch.refused

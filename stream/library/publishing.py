@@ -1,23 +1,27 @@
 """Appending files and frames to a log."""
 
 from collections.abc import Sequence
+from dataclasses import replace as replaced
 from typing import Any
 
 import msgspec
+import numpy as np
 import polars as pl
 
-from stream.codec.batch import Batch, read_batch
+from stream.codec.batch import Batch, joined, read_batch
 from stream.errors import RatingsError
-from stream.events.inputs import DEFAULT_POOL
+from stream.events.inputs import DEFAULT_POOL, Sources
 from stream.files.contents import Contents, contents_of
 from stream.files.event_files import batches_of, placed, records_in, usable
 from stream.files.formats.json import Events
 from stream.files.histories import histories_in
+from stream.files.listing import Listing
 from stream.files.lookalikes import lookalike_warnings
-from stream.files.merge import Listing, listing_of
+from stream.files.merge import listing_of, merged
 from stream.files.options import ReadOptions, checked_name
+from stream.ledger.dry_run import DryRun
 from stream.ledger.ledger import Ledger
-from stream.ledger.rehearsal import Rehearsal
+from stream.ledger.reports.register import Register
 from stream.ledger.view import PoolView
 from stream.library.rules import choice_in, settings_event
 from stream.library.sources import Results
@@ -25,8 +29,6 @@ from stream.library.writers import Target, looking, writing
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
 from stream.models.settings import ModelSelection, Overrides, default_settings
 from stream.publishing.changes import Changes, changes_for
-from stream.publishing.versions import last_published
-from stream.workers.follower import Follower
 
 
 class Published(msgspec.Struct, frozen=True, kw_only=True):
@@ -44,6 +46,8 @@ class Published(msgspec.Struct, frozen=True, kw_only=True):
     reordered: int = 0
     conflicts: int = 0
     """Rows that disagree with the log and were not sent, and events that it will reject."""
+    disputed: int = 0
+    """Sent, though another source gives another result."""
     events: int = 0
     """How many were appended, settings and aliases among them."""
     dry_run: bool = False
@@ -52,6 +56,7 @@ class Published(msgspec.Struct, frozen=True, kw_only=True):
     """The first few, in words."""
     conflict_reasons: list[str] = []
     """The first few, each with its place."""
+    dispute_reasons: list[str] = []
 
 
 def publish(
@@ -92,7 +97,9 @@ def publish(
         if listing:
             _warn_of_lookalikes(listing, writer.ledger, options)
             pools = set(listing.entries["pool"].unique()) or {pool or DEFAULT_POOL}
-            changes = _changes(listing, sorted(pools), writer, options.source or "", replace)
+            name = options.source or ""
+            changes = changes_for(listing, sorted(pools), writer.ledger, name, replace=replace)
+            changes.counts["skipped"] += listing.skipped
         ledger = _add_events(changes, streams, writer.ledger, pool) if streams else writer.ledger
         pools.update(changes.pools)
         # Settings go first, so that no result is rated twice.
@@ -111,6 +118,7 @@ def publish(
         pools=sorted(pools),
         corrections=changes.corrections,
         conflict_reasons=changes.conflicts,
+        dispute_reasons=changes.disputes,
     )
 
 
@@ -136,7 +144,7 @@ def _listing(contents: Contents, pool: str | None, reading: ReadOptions) -> List
 
 
 def _warn_of_lookalikes(listing: Listing, ledger: Ledger, reading: ReadOptions) -> None:
-    for history in histories_in(listing):
+    for history in histories_in(merged(listing, reading, Sources()), Sources()):
         logged, aliased = {}, set()
         if history.pool in ledger.store.pool_numbers:
             view = PoolView(ledger, history.pool)
@@ -146,34 +154,25 @@ def _warn_of_lookalikes(listing: Listing, ledger: Ledger, reading: ReadOptions) 
             reading.warn(warning)
 
 
-def _changes(
-    listing: Listing, pools: list[str], writer: Follower, source: str, replace: bool
-) -> Changes:
-    known = [pool for pool in pools if pool in writer.ledger.store.pool_numbers]
-    last = last_published(writer.log, known, source)
-    changes = changes_for(listing, last, writer.ledger, source, replace=replace)
-    changes.counts["skipped"] += listing.skipped
-    return changes
-
-
 def _add_events(
-    changes: Changes, streams: list[tuple[Events, list[Batch]]], ledger: Ledger, pool: str | None
-) -> Ledger:
-    """Returns the ledger as it will be after them."""
-    rehearsal = Rehearsal(ledger)
-    if changes.records:
-        rehearsal.absorb(read_batch(changes.records))
-        rehearsal = Rehearsal(rehearsal)
-    for events, batches in streams:
-        rejected: dict[int, str] = {}
+    changes: Changes, streams: list[tuple[Events, list[Batch]]], ledger: Register, pool: str | None
+) -> Register:
+    """Returns a register that has the pools' settings as they will be after them."""
+    parts, starts = [read_batch(changes.records)], [len(changes.records)]
+    for _, batches in streams:
         for whole in batches:
-            batch = usable(whole, pool)
-            records, pools = records_in(batch)
+            parts.append(usable(whole, pool))
+            records, pools = records_in(parts[-1])
             changes.records += records
             changes.pools += pools
             changes.counts["skipped"] += len(whole.records) - len(records)
-            rejected |= {int(batch.offsets[at]): why for at, why in rehearsal.absorb(batch).items()}
+        starts.append(starts[-1] + sum(len(whole.records) for whole in batches))
+    batch = replaced(joined(parts), offsets=np.arange(starts[-1]))
+    batch.entries["offset"] = batch.positions
+    trial = DryRun(ledger, batch, joins=True, after=starts[0])
+    for (events, _), start, end in zip(streams, starts, starts[1:], strict=False):
+        rejected = {at - start: why for at, why in trial.rejections.items() if start <= at < end}
         changes.counts["conflicts"] += len(rejected)
         changes.conflicts += placed(events, rejected)
-    changes.counts.update(rehearsal.effects())
-    return rehearsal
+    changes.counts.update(trial.effects())
+    return trial.register

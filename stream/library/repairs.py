@@ -2,31 +2,40 @@
 
 import re
 from heapq import nlargest
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
 from stream.codec.batch import read_batch
-from stream.codec.decoding import decode_events
-from stream.columns.faults import plays_itself
 from stream.columns.matches import MISSING, OUTCOMES
-from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError
+from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError, option
 from stream.events.inputs import Fixture, Result, Void, clean_name
 from stream.events.limits import MAX_COUNTER, MAX_SCORE
 from stream.files.cells.values import score_in
+from stream.ledger.dry_run import DryRun
 from stream.ledger.ledger import Ledger
-from stream.ledger.rehearsal import Rehearsal
+from stream.ledger.match_history import MatchHistory, events_at
 from stream.ledger.view import PoolView
 from stream.library.writers import Target, writing
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
 from stream.workers.follower import Follower
 
-_FIXED = ("pool", "match_id", "revision")
+_FIXED: tuple[str, ...] = (
+    "pool",
+    "match_id",
+    "revision",
+    "source",
+    "by_hand",
+    "if_version",
+    "recorded_at",
+)
+_FIXED += ("published_as", "status", "minute")
 _FIELDS = ("score", *(name for name in Result.__struct_fields__ if name not in _FIXED))
 _SCORES = ("home_score", "away_score")
 _IDS_COMPARED = 200
 
-Version = Result | Fixture | Void
+Event = TypeVar("Event", bound=Result | Fixture | Void)
 
 
 def void(
@@ -34,16 +43,21 @@ def void(
     log: Target = DEFAULT_LOG,
     *,
     pool: str | None = None,
+    source: str | None = None,
+    if_version: int | None = None,
     prefix: str = DEFAULT_PREFIX,
 ) -> Void | None:
-    """Withdraw a result or fixture. Returns the event, or None if the match was already void."""
+    """Withdraw a result or fixture, whoever reported it. None if the match was already void.
+
+    `source` is needed only where two sources use the id for different matches. With `if_version`,
+    nothing is sent unless the match still has that `version`.
+    """
     with writing(log, prefix, create=False) as writer:
-        versions = _versions(writer, str(match_id), pool)
-        if isinstance(held := _effective(versions), Void):
+        match = _match(writer, str(match_id), pool, source)
+        if isinstance(held := match.event, Void):
             return None
-        event = Void(pool=held.pool, match_id=held.match_id, revision=_next_revision(versions))
-        writer.append([msgspec.json.encode(event)], [event.pool])
-        return event
+        event = Void(pool=held.pool, match_id=held.match_id, source=held.source)
+        return _send(writer, event, match, if_version)
 
 
 def correct(
@@ -51,6 +65,8 @@ def correct(
     log: Target = DEFAULT_LOG,
     *,
     pool: str | None = None,
+    source: str | None = None,
+    if_version: int | None = None,
     prefix: str = DEFAULT_PREFIX,
     **changes: Any,
 ) -> Result | Fixture | None:
@@ -61,20 +77,31 @@ def correct(
     """
     changes = _as_fields(changes)
     with writing(log, prefix, create=False) as writer:
-        versions = _versions(writer, str(match_id), pool)
-        held = _effective(versions)
-        base = _before_void(writer, held) if isinstance(held, Void) else held
-        if not changes and base is held:
-            raise RatingsError("Say what to change, as in --score 4-2.")
-        event = _changed(base, changes)
-        aliases = PoolView(writer.ledger, event.pool).history(results=False).aliases
-        if (home := aliases.get(event.home, event.home)) == aliases.get(event.away, event.away):
-            raise RatingsError(plays_itself(home))
-        if event == held:
-            return None
-        event = msgspec.structs.replace(event, revision=_next_revision(versions))
-        writer.append([msgspec.json.encode(event)], [event.pool])
-        return event
+        match = _match(writer, str(match_id), pool, source)
+        if match.last is None:
+            raise RatingsError(f'Match "{match_id}" has a void but never had a result.')
+        if not changes and not isinstance(match.event, Void):
+            raise RatingsError(f"Say what to change, as in {option('score', '4-2')}.")
+        event = _changed(match.last, changes)
+        return None if event == match.event else _send(writer, event, match, if_version)
+
+
+def _send(writer: Follower, event: Event, match: MatchHistory, if_version: int | None) -> Event:
+    if match.next_revision > MAX_COUNTER:
+        raise RatingsError(
+            f'Match "{event.match_id}" is at revision {MAX_COUNTER:,}, the highest there is, '
+            "so nothing can replace it."
+        )
+    if if_version not in (None, match.version):
+        raise RatingsError(f'Match "{event.match_id}" has changed: its version is {match.version}.')
+    event = msgspec.structs.replace(
+        event, revision=match.next_revision, by_hand=True, if_version=if_version
+    )
+    record = msgspec.json.encode(event)
+    if rejections := DryRun(writer.ledger, read_batch([record])).rejections:
+        raise RatingsError(rejections[0])
+    writer.append([record], [event.pool])
+    return event
 
 
 def _as_fields(changes: dict[str, Any]) -> dict[str, Any]:
@@ -96,7 +123,12 @@ def _as_fields(changes: dict[str, Any]) -> dict[str, Any]:
 def _changed(base: Result | Fixture, changes: dict[str, Any]) -> Result | Fixture:
     """Checked, and in the form that the ledger will hold it."""
     fields = msgspec.to_builtins(base)
-    if ending := changes.keys() & {*_SCORES, "outcome"}:
+    if any(
+        side.get("place") or "score" in side
+        for side in msgspec.to_builtins(changes.get("sides", []))
+    ):
+        fields["type"] = "result"
+    elif ending := changes.keys() & {*_SCORES, "outcome"}:
         # A new ending replaces the whole of the old one.
         replaced: tuple[str, ...] = _SCORES if ending == {"outcome"} else ("outcome",)
         if any(str(changes[name]) != str(fields.get(name)) for name in ending):
@@ -108,17 +140,17 @@ def _changed(base: Result | Fixture, changes: dict[str, Any]) -> Result | Fixtur
         event = msgspec.convert(fields | changes, Result | Fixture, strict=False)
     except msgspec.ValidationError as error:
         raise RatingsError(f"The correction is not valid: {error}.") from None
-    rehearsal = Rehearsal(Ledger())
-    if rejections := rehearsal.absorb(read_batch([msgspec.json.encode(event)])):
-        raise RatingsError(rejections[0])
-    [checked] = PoolView(rehearsal, event.pool).versions(str(event.match_id))
+    trial = DryRun(Ledger(), read_batch([msgspec.json.encode(event)]))
+    if trial.rejections:
+        raise RatingsError(trial.rejections[0])
+    [checked] = events_at(trial.register.store, np.zeros(1, "i4"))
     assert not isinstance(checked, Void)
     return checked
 
 
-def _versions(writer: Follower, match_id: str, pool: str | None) -> list[Version]:
+def _match(writer: Follower, match_id: str, pool: str | None, source: str | None) -> MatchHistory:
     views = [PoolView(writer.ledger, name) for name in ([pool] if pool else writer.pools())]
-    found = {view.name: versions for view in views if (versions := view.versions(match_id))}
+    found = {view.name: match for view in views if (match := view.match(match_id, source))}
     if len(found) > 1:
         raise SeveralPoolsError(list(found))
     if not found:
@@ -131,37 +163,3 @@ def _ids_like(ledger: Ledger, match_id: str) -> list[str]:
     words = re.findall(r"[\w-]+", clean_name(match_id).lower())[:20]
     ids = ledger.store.ids.texts.strings()
     return nlargest(_IDS_COMPARED, ids, key=lambda other: sum(map(other.lower().count, words)))
-
-
-def _effective(versions: list[Version]) -> Version:
-    first, last = versions[0], versions[-1]
-    return last if isinstance(first, Void) and last.revision > first.revision else first
-
-
-def _next_revision(versions: list[Version]) -> int:
-    highest = max(version.revision for version in versions)
-    if highest >= MAX_COUNTER:
-        raise RatingsError(
-            f'Match "{versions[0].match_id}" is at revision {highest:,}, the highest there is, '
-            "so nothing can replace it."
-        )
-    return highest + 1
-
-
-def _before_void(writer: Follower, void: Void) -> Result | Fixture:
-    """The ledger keeps only a match's effective version, so this searches the log."""
-    found: list[Result | Fixture] = []
-    for records in writer.log.records_of([void.pool]):
-        batch = read_batch(records)
-        ids = batch.texts.take(batch.entries["match_id"]).strings()
-        own = [
-            records[at]
-            for at, name in zip(batch.positions, ids, strict=True)
-            if name == void.match_id
-        ]
-        for event in (event for events, _ in decode_events(own) for event in events):
-            if isinstance(event, Result | Fixture) and clean_name(event.pool) == void.pool:
-                found.append(event)
-    if not found:
-        raise RatingsError(f'Match "{void.match_id}" has a void but never had a result.')
-    return max(found, key=lambda event: (event.revision, isinstance(event, Result)))

@@ -9,8 +9,8 @@ from stream.codec.batch import read_batch
 from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError
 from stream.events.inputs import DEFAULT_POOL, Alias, PoolSettings
 from stream.files.options import checked_name
-from stream.ledger.ledger import Ledger
-from stream.ledger.rehearsal import Rehearsal
+from stream.ledger.dry_run import DryRun
+from stream.ledger.reports.register import Register
 from stream.ledger.view import PoolView, pool_names
 from stream.library.sources import choose
 from stream.library.writers import Target, looking, writing
@@ -43,7 +43,7 @@ def alias(
         revision = held.revision + 1 if held else 0
         event = Alias(pool=view.name, name=name, same_as=same_as, revision=revision)
         record = msgspec.json.encode(event)
-        if rejections := Rehearsal(writer.ledger).absorb(read_batch([record])):
+        if rejections := DryRun(writer.ledger, read_batch([record])).rejections:
             raise RatingsError(rejections[0])
         writer.append([record], [view.name])
         return event
@@ -90,7 +90,7 @@ def choice_in(
     return settings if isinstance(settings, ModelSelection) else choose(model, preset, settings)
 
 
-def settings_event(ledger: Ledger, pool: str, choice: ModelSelection) -> PoolSettings | None:
+def settings_event(ledger: Register, pool: str, choice: ModelSelection) -> PoolSettings | None:
     """None if the choice changes nothing."""
     held, revision = _held_settings(ledger, pool)
     chosen = choice.over(held)
@@ -99,17 +99,25 @@ def settings_event(ledger: Ledger, pool: str, choice: ModelSelection) -> PoolSet
     if chosen == held:
         return None
     revision = 0 if revision is None else revision + 1
-    return PoolSettings(pool=pool, revision=revision, models=as_layer(chosen))
+    minutes = _match_minutes(ledger, pool)
+    return PoolSettings(
+        pool=pool, revision=revision, models=as_layer(chosen), match_minutes=minutes
+    )
 
 
-def _held_settings(ledger: Ledger, pool: str) -> tuple[Settings, int | None]:
+def _held_settings(ledger: Register, pool: str) -> tuple[Settings, int | None]:
     if pool not in ledger.store.pool_numbers:
         return default_settings(), None
-    view = PoolView(ledger, pool)
-    return view.settings, view.settings_revision
+    number = ledger.store.pool_numbers[pool]
+    event = ledger.rules.settings_events.get(number)
+    return ledger.settings_of(number), event.revision if event else None
 
 
-def _the_pool(ledger: Ledger, pool: str | None) -> str:
+def _match_minutes(ledger: Register, pool: str) -> float:
+    return ledger.rules.minutes_of(ledger.store.pool_numbers.get(pool, -1))
+
+
+def _the_pool(ledger: Register, pool: str | None) -> str:
     if pool is not None:
         return checked_name("pool", pool)
     pools = pool_names(ledger)

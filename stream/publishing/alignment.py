@@ -13,7 +13,7 @@ import polars as pl
 
 from stream.columns.entries import VOID
 from stream.files.records import CONTENT
-from stream.publishing.versions import MATCH
+from stream.publishing.versions import REPORT
 
 _RUN = 12
 """This many equal rows show that two versions of a file are back in step."""
@@ -28,21 +28,23 @@ def with_lasting_ids(rows: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
     """Gives each row whose id we made the id that it was last published under."""
     if last.is_empty() or not rows["key"].count():
         return rows
-    keys = rows.select("pool", "key", "dated").drop_nulls().unique()
+    keys = rows.select("pool", "source", "key", "dated").drop_nulls().unique()
     last = last.filter(pl.col("kind") != VOID).sort("played_at", "sequence", "match_id")
     is_key = pl.col("match_id").is_in(keys["key"].implode())
     key = pl.when(is_key).then("match_id").otherwise(pl.col("match_id").str.replace(r"/\d+$", ""))
-    last = last.with_columns(key=key).join(keys, ["pool", "key"], maintain_order="left")
+    last = last.with_columns(key=key).join(keys, ["pool", "source", "key"], maintain_order="left")
     repeated = pl.concat(
-        frame.filter((pl.col("key") != pl.col("match_id")) | ~pl.col("dated")).select("pool", "key")
+        frame.filter((pl.col("key") != pl.col("match_id")) | ~pl.col("dated")).select(
+            "pool", "source", "key"
+        )
         for frame in (rows, last)
     ).drop_nulls()
     content = pl.struct(name for name in CONTENT if name != "played_at").hash()
     old, new = (
         frame.with_row_index("at")
-        .join(repeated, ["pool", "key"], "semi", maintain_order="left")
-        .select("at", *MATCH, "key", "dated", content=content)
-        .partition_by("pool", "dated", as_dict=True)
+        .join(repeated, ["pool", "source", "key"], "semi", maintain_order="left")
+        .select("at", *REPORT, "key", "dated", content=content)
+        .partition_by("pool", "source", "dated", as_dict=True)
         for frame in (last, rows)
     )
     ids = rows["match_id"].clone()

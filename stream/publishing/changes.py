@@ -2,19 +2,26 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import compress
 
+import numpy as np
 import polars as pl
 
-from stream.columns.entries import FIXTURE, RESULT, VOID
+from stream.codec.batch import read_batch
+from stream.columns.entries import FIXTURE, NO_ROW, RESULT, VOID
 from stream.columns.matches import UNPLAYED
 from stream.files.checks import MOST_LISTED
-from stream.files.merge import Listing, describe
-from stream.files.records import CONTENT, ENDING, SIDES, encode, frame_of
-from stream.ledger.ledger import Ledger
+from stream.files.listing import Listing, describe
+from stream.files.records import CONTENT, ENDING, SIDES, encode, frame_of, mark
+from stream.ledger.dry_run import DryRun
+from stream.ledger.reports.admission import OUTDATED, REPEATED
+from stream.ledger.reports.register import Register
 from stream.publishing.alignment import with_lasting_ids
 from stream.publishing.placing import placed
-from stream.publishing.verdicts import CONFLICTS, verdicts_of
-from stream.publishing.versions import MATCH, effective, mark
+from stream.publishing.renaming import with_lasting_sources
+from stream.publishing.rivals import rivals_in
+from stream.publishing.verdicts import CONFLICTS, conflict_reason, verdicts_of
+from stream.publishing.versions import REPORT, Held
 
 _SENT = ("new", "fixtures", "corrected", "reordered", "unplayed")
 
@@ -26,6 +33,7 @@ class Changes:
     """The pool of each record."""
     counts: Counter[str] = field(default_factory=Counter)
     conflicts: list[str] = field(default_factory=list)
+    disputes: list[str] = field(default_factory=list)
     corrections: list[str] = field(default_factory=list)
 
     def add_matches(self, frame: pl.DataFrame, *extra: pl.Expr) -> None:
@@ -33,7 +41,7 @@ class Changes:
         self._add_pools(frame["pool"])
 
     def add_voids(self, frame: pl.DataFrame, *extra: pl.Expr) -> None:
-        voids = frame.select(pl.lit("void").alias("type"), *MATCH, "revision", *extra)
+        voids = frame.select(pl.lit("void").alias("type"), *REPORT, "revision", *extra)
         self.records += voids.write_ndjson().encode().split(b"\n")[:-1]
         self._add_pools(frame["pool"])
 
@@ -43,107 +51,135 @@ class Changes:
 
 
 def changes_for(
-    listing: Listing, last: pl.DataFrame, ledger: Ledger, source: str, *, replace: bool
+    listing: Listing, pools: list[str], ledger: Register, source: str, *, replace: bool
 ) -> Changes:
-    """`last` is what the source last published. The unnamed source is ""."""
-    changes, own = Changes(), mark(source)
-    rows = with_lasting_ids(frame_of(listing), last)
-    _withdraw(changes, last.join(rows, MATCH, "anti", maintain_order="left"), ledger, own, replace)
+    """The unnamed source is ""."""
+    changes, own, held = Changes(), mark(source), Held(ledger.store, pools, source)
+    last = held.last_published()
+    rows = with_lasting_ids(with_lasting_sources(frame_of(listing), last), last)
+    # An edit takes the revision of a repair that it follows: the ledger then merges the two.
+    next_revision = pl.max_horizontal(pl.col("top") + 1, "repair")
 
-    before = rows.select(MATCH).join(last, MATCH, "left", maintain_order="left")
+    unlisted = last.filter("own", pl.col("kind") != VOID).join(
+        rows, REPORT, "anti", maintain_order="left"
+    )
+    unlisted = _still_counting(held.beside(unlisted))
+    changes.counts["voided" if replace else "unlisted"] += len(unlisted)
+    if replace:
+        changes.add_voids(unlisted.with_columns(revision=next_revision), own)
+
+    before = rows.select(REPORT).join(last, REPORT, "left", maintain_order="left").drop(REPORT)
     live = before.select(pl.when(pl.col("kind") != VOID).then(pl.all()).name.keep())
-    rows = _beside(placed(rows, live, ledger.store), ledger, last=before.drop(MATCH))
-    rows = verdicts_of(rows.with_row_index("at"), ledger, named=bool(source), replace=replace)
+    rows = held.beside(placed(rows, live, held)).hstack(
+        before.select(pl.all().name.prefix("last_"))
+    )
+    rows = verdicts_of(rows.with_row_index("at"), named=bool(source), replace=replace)
     verdict = pl.col("verdict")
 
     # A duplicate changes no rating, but shows that this source lists the match.
     claimed = rows.filter(verdict == "unchanged", ~pl.col("last_own"), pl.col("last_kind") != VOID)
-    as_before = (pl.col(f"last_{n}").alias(n) for n in (*CONTENT, "source", "sequence", "revision"))
+    as_before = (pl.col(f"last_{n}").alias(n) for n in (*CONTENT, "timed", "sequence", "revision"))
     changes.add_matches(claimed.with_columns(as_before), own)
 
-    next_revision = pl.col("top") + 1
     changes.add_voids(rows.filter(verdict == "unplayed").with_columns(revision=next_revision), own)
     revision = (
         pl.when("has_revision")
         .then("revision")
+        .when(pl.col("top") < 0)
+        .then(0)
         .when(pl.col("outcome") == UNPLAYED)
         .then(next_revision + (verdict == "unplayed"))
-        .otherwise(pl.col("held_revision").fill_null(-1) + 1)
+        .otherwise(pl.max_horizontal(pl.col("held_revision").fill_null(-1) + 1, "repair"))
     )
     sent = rows.filter(verdict.is_in(_SENT)).with_columns(revision=revision)
     changes.add_matches(sent, own)
-    _repeat_repairs(changes, sent.filter("repaired", ~pl.col("has_revision")))
-
-    _summarise(changes, rows, listing)
+    reasons: dict[int, str] = {}
+    if _may_meet_others(sent, ledger):
+        rows, reasons = _after_dry_run(changes, rows, sent, ledger)
+    _summarise(changes, rows, reasons, listing)
     return changes
 
 
-def _summarise(changes: Changes, rows: pl.DataFrame, listing: Listing) -> None:
+def _still_counting(unlisted: pl.DataFrame) -> pl.DataFrame:
+    """Without a fixture that has been played, or what its source has voided."""
+    is_open = pl.col("held_kind").is_null() | (pl.col("held_revision") < pl.col("revision"))
+    kinds = pl.col("kind"), pl.col("held_kind")
+    return unlisted.filter(
+        pl.when(kinds[0] == FIXTURE)
+        .then(is_open & kinds[1].ne_missing(RESULT))
+        .otherwise(kinds[1] == RESULT)
+    )
+
+
+def _may_meet_others(sent: pl.DataFrame, ledger: Register) -> bool:
+    """Otherwise each row is one match, and the ledger will take it."""
+    if sent["has_revision"].any() or (sent["repair"] >= 0).any():
+        return True
+    store, pairs = ledger.store, sent.select("pool", "source").unique()
+    for pool, source in pairs.iter_rows():
+        if (number := store.pool_numbers.get(pool)) is not None:
+            mixed, first = store.pools[["mixed", "source"]][number].item()
+            if (
+                mixed
+                or number in ledger.rules.aliases.by_pool
+                or (first >= 0 and store.labels[first] != source)
+            ):
+                return True
+    return pairs["pool"].is_duplicated().any()
+
+
+def _after_dry_run(
+    changes: Changes, rows: pl.DataFrame, sent: pl.DataFrame, ledger: Register
+) -> tuple[pl.DataFrame, dict[int, str]]:
+    """Drops what the ledger would not take, and says which new rows are matches that it has.
+
+    The sent rows are the last of the records. Returns the reason for each conflict, by row.
+    """
+    trial, first = (
+        DryRun(ledger, read_batch(changes.records), joins=True),
+        len(changes.records) - len(sent),
+    )
+    at, verdicts = sent["at"].to_numpy(), sent["verdict"].to_numpy().astype(object)
+    is_idle = np.isin(trial.recorded.verdicts[first:], [REPEATED, OUTDATED])
+    adds_match = np.isin(np.arange(len(sent)) + first, trial.founders)
+    verdicts[is_idle | ((verdicts == "new") & ~adds_match)] = "unchanged"
+    reasons = {
+        position - first: why for position, why in trial.rejections.items() if position >= first
+    }
+    kept = np.append(np.ones(first, bool), ~is_idle)
+    kept[list(trial.rejections)] = False
+    verdicts[list(reasons)] = "conflicts"
+    for position, why in rivals_in(trial).items():
+        if position != NO_ROW and verdicts[position - first] == "unchanged":
+            verdicts[position - first], reasons[position - first] = "disputed", why
+    changes.records = [*compress(changes.records, kept)]
+    changes.pools = [*compress(changes.pools, kept)]
+    column = rows["verdict"].clone().scatter(at, verdicts.tolist()) if len(at) else rows["verdict"]
+    return rows.with_columns(column), {int(at[index]): why for index, why in reasons.items()}
+
+
+def _summarise(
+    changes: Changes, rows: pl.DataFrame, reasons: dict[int, str], listing: Listing
+) -> None:
     verdict = pl.col("verdict")
-    repair_stands = pl.col("repaired") & ~_edited(*ENDING)
-    stays_void = repair_stands & (pl.col("held_kind") == VOID) & verdict.is_in(["new", "fixtures"])
-    counted_as = pl.when(stays_void).then(pl.lit("unchanged")).otherwise(verdict).alias("verdict")
-    for name, count in rows.select(counted_as).to_series().value_counts().iter_rows():
+    for name, count in rows["verdict"].value_counts().iter_rows():
         name = "conflicts" if name in CONFLICTS else {"unplayed": "voided"}.get(name, name)
         changes.counts[name] += count
-    for row in rows.filter(verdict.is_in(list(CONFLICTS))).head(MOST_LISTED).iter_rows(named=True):
-        held = describe(row, "held_") if row["held_kind"] == RESULT else "a fixture"
-        reason = CONFLICTS[row["verdict"]].format(row=describe(row), held=held)
-        changes.conflicts.append(f'{listing.place(row["at"])}: match "{row["match_id"]}" {reason}')
+    troubled = rows.filter(verdict.is_in([*CONFLICTS, "conflicts", "disputed"]))
+    for row in troubled.head(MOST_LISTED).iter_rows(named=True):
+        reason = reasons.get(row["at"], "")
+        if row["verdict"] != "conflicts":
+            held = describe(row, "held_") if row["held_kind"] == RESULT else "a fixture"
+            reason = (
+                f"is {describe(row)} here, but {reason}"
+                if reason
+                else conflict_reason(row["verdict"], describe(row), held)
+            )
+            reason = f'match "{row["match_id"]}" {reason}'
+        listed = changes.disputes if row["verdict"] == "disputed" else changes.conflicts
+        listed.append(f"{listing.place(row['at'])}: {reason}")
     for row in rows.filter(verdict == "corrected").head(MOST_LISTED).iter_rows(named=True):
         edits = [name for name in CONTENT if row[name] != row[f"last_{name}"]]
         is_new_result = {*edits} & {*ENDING, *SIDES}
         what = f"{describe(row, 'held_')} → {describe(row)}" if is_new_result else ", ".join(edits)
         changes.corrections.append(f"{row['match_id']}: {what or 'revision'}")
-
-
-def _edited(*names: str) -> pl.Expr:
-    return pl.any_horizontal(pl.col(name) != pl.col(f"last_{name}") for name in names)
-
-
-def _beside(rows: pl.DataFrame, ledger: Ledger, **others: pl.DataFrame) -> pl.DataFrame:
-    """Adds the ledger's `held_` result or void and its `fixture_`, and their `top` revision."""
-    others["held"] = effective(ledger.store, rows, fixtures=False)
-    others["fixture"] = effective(ledger.store, rows, fixtures=True)
-    for prefix, frame in others.items():
-        rows = rows.hstack(frame.select(pl.all().name.prefix(f"{prefix}_")))
-    return rows.with_columns(top=pl.max_horizontal("held_revision", "fixture_revision", -1))
-
-
-def _withdraw(
-    changes: Changes, unlisted: pl.DataFrame, ledger: Ledger, own: pl.Expr, replace: bool
-) -> None:
-    """Void, or only count, what the source no longer lists."""
-    unlisted = _beside(unlisted.filter("own", pl.col("kind") != VOID), ledger)
-    held = pl.col("held_kind")
-    is_open = held.is_null() | (
-        (held == VOID) & (pl.col("fixture_revision") > pl.col("held_revision"))
-    )
-    counts = pl.when(pl.col("kind") == FIXTURE).then(is_open).otherwise(held == RESULT)
-    unlisted = unlisted.filter(counts)
-    changes.counts["voided" if replace else "unlisted"] += len(unlisted)
-    if replace:
-        changes.add_voids(unlisted.with_columns(revision=pl.col("top") + 1), own)
-
-
-def _repeat_repairs(changes: Changes, sent: pl.DataFrame) -> None:
-    """An edit wins only in the fields that it changed. In the rest, a repair still stands."""
-    if sent.is_empty():
-        return
-
-    def repair(name: str) -> pl.Expr:
-        return pl.coalesce(
-            pl.when(pl.col("held_kind") == RESULT).then(f"held_{name}"), f"fixture_{name}"
-        )
-
-    sent = sent.with_columns(pl.col("revision") + 1)
-    changes.add_voids(sent.filter(pl.col("held_kind") == VOID, ~_edited(*ENDING)))
-    merged = {
-        name: pl.when(_edited(*ENDING) if name in ENDING else _edited(name))
-        .then(name)
-        .otherwise(repair(name))
-        for name in CONTENT
-    }
-    differs = pl.any_horizontal(value != pl.col(name) for name, value in merged.items())
-    usable = (merged["home"] != merged["away"]) & pl.col("held_kind").ne_missing(VOID)
-    changes.add_matches(sent.filter(usable, differs).with_columns(**merged))

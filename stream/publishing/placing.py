@@ -6,14 +6,13 @@ import numpy as np
 import polars as pl
 
 from stream.accel.compiled import Array
+from stream.columns.entries import UNDATED
 from stream.columns.matches import UNPLAYED
 from stream.files.identity import SPACING
-from stream.files.merge import UNDATED
-from stream.ledger.store import MatchStore
-from stream.publishing.versions import pool_end
+from stream.publishing.versions import Held
 
 
-def placed(rows: pl.DataFrame, last: pl.DataFrame, store: MatchStore) -> pl.DataFrame:
+def placed(rows: pl.DataFrame, last: pl.DataFrame, held: Held) -> pl.DataFrame:
     """`last` has what was last published for each row. Both are in match order."""
     sequences, times = (rows[name].to_numpy(writable=True) for name in ("sequence", "played_at"))
     old_sequences, old_times = (last[n].fill_null(0).to_numpy() for n in ("sequence", "played_at"))
@@ -50,7 +49,7 @@ def placed(rows: pl.DataFrame, last: pl.DataFrame, store: MatchStore) -> pl.Data
             neighbour = np.maximum.accumulate(np.where(kept, np.arange(len(at)), np.argmax(kept)))
             sequences[at], times[at] = fitted, old_times[at][neighbour]
         # The rest follow everything in the pool.
-        end, highest = pool_end(store, pool)
+        end, highest = held.end_of(pool)
         dated = rows.filter("dated", pl.col("pool") == pool, pl.col("outcome") != UNPLAYED)
         ends = [time for time in (end, dated["played_at"].max()) if isinstance(time, int)]
         times[at[settled:]] = max([*ends, *times[at[:settled]][-1:]], default=0)

@@ -1,129 +1,123 @@
-"""The versions of matches that a log holds, as frames."""
+"""What a log holds of each report, as frames."""
 
-from collections.abc import Iterable, Sequence
-from itertools import compress
+from collections.abc import Sequence
 
-import msgspec
 import numpy as np
 import polars as pl
 
 from stream.accel.compiled import Array
-from stream.codec.batch import read_batch
-from stream.columns.arrays import concatenate_records
-from stream.columns.entries import EMPTY, RESULT
-from stream.columns.interner import ABSENT
+from stream.columns.entries import FIXTURE, RESULT, VOID
 from stream.columns.strings import StringColumn
 from stream.files.records import SIDES, content_of
 from stream.ledger.store import MatchStore
-from stream.log.contract import Log
 
-MATCH = ("pool", "match_id")
-_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
-_MARK = "published_as"
+REPORT = ("pool", "match_id", "source")
+"""What identifies a report."""
 
 
-class _Marked(msgspec.Struct, frozen=True, gc=False):
-    published_as: str = ""
-    revision: int = 0
+class Held:
+    """The reports in some pools, for one publisher. The unnamed publisher is ""."""
 
-    def is_from(self, source: str) -> bool:
-        return self.published_as == f"{source}@{self.revision}"
-
-
-_decode_mark = msgspec.json.Decoder(_Marked).decode
-
-
-def mark(source: str) -> pl.Expr:
-    """The field that tells an event made from a source's row from a repair.
-
-    It names the revision, so that a copy of the event with a raised revision is a repair too.
-    """
-    return pl.concat_str(pl.lit(f"{source}@"), "revision").alias(_MARK)
-
-
-def _published_by(records: Sequence[bytes], sources: Iterable[str]) -> dict[str, Sequence[bytes]]:
-    try:
-        events = list(map(_decode_mark, records))
-    except _UNREADABLE:
-        events = list(map(_mark_if_any, records))
-    different = set(events)
-    own = {source: {mark for mark in different if mark.is_from(source)} for source in sources}
-    return {
-        source: records
-        if marks == different
-        else [*compress(records, map(marks.__contains__, events))]
-        for source, marks in own.items()
-        if marks
-    }
-
-
-def _mark_if_any(record: bytes) -> _Marked:
-    try:
-        return _decode_mark(record)
-    except _UNREADABLE:
-        return _Marked()
-
-
-def last_published(log: Log, pools: Sequence[str], source: str) -> pl.DataFrame:
-    """Each match's latest event from a source. Where it has none, that of the unnamed source.
-
-    So a file that was first published with no name can be given one.
-    """
-    parts = {name: [_versions_in([])] for name in ("", source)}
-    for records in log.records_of(pools):
-        for name, own in _published_by(records, parts).items():
-            parts[name].append(_versions_in(own))
-    versions = pl.concat(pl.concat(parts[n]).with_columns(own=n == source) for n in parts)
-    versions = versions.filter(pl.col("pool").is_in(pools))
-    if versions["match_id"].n_unique() == len(versions):
-        return versions
-    # An old event may come again, as when a backup is published into the log that it came from.
-    firsts = versions.unique([*MATCH, "own", "kind", "revision"], keep="first", maintain_order=True)
-    return firsts.unique(MATCH, keep="last", maintain_order=True)
-
-
-def _versions_in(records: Sequence[bytes]) -> pl.DataFrame:
-    batch = read_batch(records)
-    texts = pl.Series([batch.texts.data.tobytes()]).cast(pl.String).str.split("\n")[0]
-    names = {name: texts.gather(batch.entries[name]) for name in MATCH}
-    return _versions(batch.matches, batch.entries, texts, texts).with_columns(**names)
-
-
-def _versions(matches: Array, entries: Array, teams: pl.Series, labels: pl.Series) -> pl.DataFrame:
-    """With teams as the events named them, before any alias."""
-    named = concatenate_records([matches])
-    for side in SIDES:
-        named[side] = entries[side]
-    counters = {
-        name: np.ascontiguousarray(entries[name]) for name in ("kind", "revision", "sequence")
-    }
-    return content_of(named, teams, labels).with_columns(**counters)
-
-
-def effective(store: MatchStore, wanted: pl.DataFrame, *, fixtures: bool) -> pl.DataFrame:
-    """For each wanted match, its result or void, or else its fixture. Nulls if there is none."""
-    pools = wanted["pool"].replace_strict(store.pool_numbers, default=-1, return_dtype=pl.Int32)
-    rows = np.full(len(wanted), ABSENT)
-    if len(known := np.flatnonzero(pools.to_numpy() >= 0)):
-        ids = StringColumn.split(
-            f"{wanted['match_id'].gather(known).str.join(chr(10)).item()}\n".encode()
+    def __init__(self, store: MatchStore, pools: Sequence[str], publisher: str) -> None:
+        self._store = store
+        numbers = [store.pool_numbers[pool] for pool in pools if pool in store.pool_numbers]
+        self._rows = store.rows_in(np.array(numbers, "i4"))
+        self._own, self._unnamed = store.label_numbers(
+            StringColumn.of_strings([f"{publisher}@", "@"])
         )
-        rows[known] = store.ids.find(ids, 2 * pools.to_numpy()[known] + fixtures)
-    found = np.flatnonzero(rows != ABSENT)
-    found = found[store.entries["kind"][rows[found]] != EMPTY]
-    teams, labels = (pl.Series([*names, ""]) for names in (store.teams, store.labels))
-    held = _versions(
-        store.matches.take(rows[found]), store.entries.take(rows[found]), teams, labels
-    )
-    if not len(found):
-        return held.clear(len(wanted))
-    places = pl.repeat(None, len(wanted), dtype=pl.Int64, eager=True)
-    return held.select(pl.all().gather(places.scatter(found, np.arange(len(found)))))
+
+    def last_published(self) -> pl.DataFrame:
+        """Each report's latest event from the publisher, or else from the unnamed one.
+
+        So a file that was first published with no name can be given one.
+        """
+        entries, sources = self._store.entries, self._store.matches["source"]
+        rows = self._rows[np.isin(entries["publisher"][self._rows], [self._own, self._unnamed])]
+        frame = self._versions(rows).with_columns(own=entries["publisher"][rows] == self._own)
+        if ((entries["kind"][rows] == VOID) & (sources[rows] == 0)).any():
+            # Such a void names no source, and stands for the report that came before it.
+            source = pl.when((pl.col("kind") != VOID) | (pl.col("source") != "")).then("source")
+            frame = frame.with_columns(source.forward_fill().over("pool", "match_id").fill_null(""))
+        if frame["match_id"].n_unique() == len(frame):
+            return frame
+        return frame.sort("own", maintain_order=True).unique(
+            REPORT, keep="last", maintain_order=True
+        )
+
+    def beside(self, wanted: pl.DataFrame) -> pl.DataFrame:
+        """Adds what each report's source now says, as `held_` columns; and the revisions to beat.
+
+        `top` is the highest of the source's own, and `repair` that of any repair under the id.
+        """
+        store, count = self._store, len(wanted)
+        ids, keys = self._keys(wanted)
+        rows = store.rows_under(np.unique(ids[ids >= 0]))
+        entries, sources = store.entries.take(rows), store.matches["source"][rows]
+        own, revisions = ~entries["by_hand"], entries["revision"]
+        of_rows = entries["match_id"].astype("i8") << 32 | sources
+        is_held = own & entries["current"] & (entries["kind"] != FIXTURE)
+        held = _greatest(keys, of_rows[is_held], rows[is_held])
+        is_repair = ~own | ((sources == 0) & (revisions > 0))
+
+        found = np.flatnonzero(held >= 0)
+        versions = self._versions(held[found]).drop(REPORT)
+        places = pl.repeat(None, count, dtype=pl.Int64, eager=True)
+        versions = (
+            versions.select(pl.all().gather(places.scatter(found, np.arange(len(found)))))
+            if len(found)
+            else versions.clear(count)
+        )
+        return wanted.hstack(versions.select(pl.all().name.prefix("held_"))).with_columns(
+            top=_greatest(keys, of_rows[own], revisions[own]),
+            repair=_greatest(ids, entries["match_id"][is_repair], revisions[is_repair]),
+        )
+
+    def end_of(self, pool: str) -> tuple[int | None, int]:
+        """The time of a pool's last result, and the highest sequence in it."""
+        store = self._store
+        if (number := store.pool_numbers.get(pool)) is None:
+            return None, 0
+        last, own = store.pools["last"][number], store.entries["pool"][self._rows] == number
+        highest = int(store.entries["sequence"][self._rows[own]].max(initial=0))
+        return int(store.matches["played_at"][last]) if last >= 0 else None, highest
+
+    def _keys(self, wanted: pl.DataFrame) -> tuple[Array, Array]:
+        """Each report's id number, and that with its source's. Negative where the log lacks one."""
+        store = self._store
+        if not len(self._rows) or wanted.is_empty():
+            return np.full(len(wanted), -1), np.full(len(wanted), -1)
+        pools = wanted["pool"].replace_strict(store.pool_numbers, default=-1, return_dtype=pl.Int32)
+        ids = store.ids.find(_column(wanted["match_id"]), pools.to_numpy()).astype("i8")
+        return ids, ids << 32 | store.label_numbers(_column(wanted["source"]))
+
+    def _versions(self, rows: Array) -> pl.DataFrame:
+        """With teams as the events named them, before any alias."""
+        store = self._store
+        matches, entries = store.matches.take(rows), store.entries.take(rows)
+        for side in SIDES:
+            matches[side] = entries[side]
+        kinds = np.where(np.isin(entries["kind"], [RESULT, FIXTURE]), entries["kind"], VOID)
+        return content_of(matches, [*store.teams, ""], store.labels).with_columns(
+            pool=pl.Series(store.pool_list, dtype=pl.String).gather(entries["pool"]),
+            match_id=_series(store.ids.texts.take(entries["match_id"])),
+            kind=kinds,
+            **{name: np.ascontiguousarray(entries[name]) for name in ("revision", "sequence")},
+        )
 
 
-def pool_end(store: MatchStore, pool: str) -> tuple[int | None, int]:
-    """The time of a pool's last result, and the highest sequence in it."""
-    entries = store.entries[: store.ids.count]
-    own = (entries["pool"] == store.pool_numbers.get(pool, -1)) & (entries["kind"] != EMPTY)
-    times = store.matches["played_at"][: len(own)][own & (entries["kind"] == RESULT)]
-    return int(times.max()) if len(times) else None, int(entries["sequence"][own].max(initial=0))
+def _greatest(wanted: Array, keys: Array, values: Array) -> Array:
+    """For each wanted key, the greatest of its values, or −1."""
+    distinct, codes = np.unique(np.append(keys, np.iinfo("i8").max), return_inverse=True)
+    greatest = np.full(len(distinct), -1)
+    np.maximum.at(greatest, codes[:-1], values)
+    places = np.searchsorted(distinct, wanted)
+    return np.where(distinct[places] == wanted, greatest[places], -1)
+
+
+def _column(texts: pl.Series) -> StringColumn:
+    return StringColumn.split(f"{texts.str.join(chr(10)).item()}\n".encode())
+
+
+def _series(texts: StringColumn) -> pl.Series:
+    lines: pl.Series = pl.Series([texts.data.tobytes()]).cast(pl.String).str.split("\n")[0]
+    return lines.head(texts.size)

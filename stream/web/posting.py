@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 
 from stream.accel.compiled import Array, kernel
-from stream.codec.batch import read_batch
-from stream.ledger.clashes import clashes
+from stream.codec.batch import read_new_batch
+from stream.ledger.dry_run import DryRun
 from stream.web import limits
 from stream.web.problems import Reason, Refusal
 from stream.workers.follower import EmbeddedRater, Follower
@@ -15,40 +15,45 @@ from stream.workers.follower import EmbeddedRater, Follower
 _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _QUOTE, _BACKSLASH, _COMMA = b'"\\,'
 _OPENING, _CLOSING = tuple(b"[{"), tuple(b"]}")
+_OUTDATED = "The log has a higher revision, so this event changes nothing."
 
 
 class Receipt(msgspec.Struct, frozen=True, omit_defaults=True):
     """`offset` is that of the last event; on Kafka, each pool's partition has its own.
 
     `rejected` appears, with status 207, only if another writer on Kafka got in first, or these
-    events met a fault that froze their pool.
+    events met a fault that froze their pool. `ignored` lists events that change nothing, as the log
+    has a higher revision.
     """
 
     events: int
     offset: int | None
     offsets: dict[str, int]
     rejected: list[Reason] = []
+    ignored: list[Reason] = []
 
 
 def post_events(follower: Follower, body: bytes) -> Receipt:
     records = _records_in(body)
     if not records:
         return Receipt(0, None, {})
-    batch = read_batch(records)
+    batch = read_new_batch(records)
     pools = [pool or "" for pool in batch.pools()]
     with follower.exclusive():
-        if not (reasons := clashes(follower.ledger, batch)):
+        trial = DryRun(follower.ledger, batch)
+        if not (reasons := trial.rejections):
             ends = follower.append(records, pools)
     if reasons:
         raise _refusal(422 if batch.refused else 409, reasons, len(records))
     if not isinstance(follower, EmbeddedRater):
         # An event that was accepted now counts as a repeat; one that lost a race is rejected again.
         with follower.exclusive():
-            reasons = clashes(follower.ledger, batch)
+            reasons = DryRun(follower.ledger, batch).rejections
     if frozen := follower.frozen:
         reasons |= {at: frozen[pool] for at, pool in enumerate(pools) if pool in frozen}
+    ignored = dict.fromkeys(trial.recorded.outdated, _OUTDATED)
     offsets = {pool: ends[follower.log.home_of(pool)] for pool in dict.fromkeys(pools)}
-    return Receipt(len(records), offsets[pools[-1]], offsets, _listed(reasons))
+    return Receipt(len(records), offsets[pools[-1]], offsets, _listed(reasons), _listed(ignored))
 
 
 def _records_in(body: bytes) -> list[bytes]:

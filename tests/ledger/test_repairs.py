@@ -49,8 +49,9 @@ def test_a_late_result_gives_the_same_table_as_one_on_time():
     first, second = result("m1", "A", "B", day=1), result("m2", "A", "C", day=2)
     run = Run([second])
     sent = run.send(first)
-    assert [event["cause"] for event in sent["changes"]] == ["restatement"]
-    assert sent["forecasts"] == []
+    assert [event["cause"] for event in sent["changes"]] == ["result", "restatement"]
+    assert sent["changes"][1]["causes"] == [{"kind": "match", "match_id": "m1"}]
+    assert sent["forecasts"][0]["models"] == Run([first]).published["forecasts"][0]["models"]
     assert run.ratings() == Run([first, second]).ratings()
 
 
@@ -58,8 +59,9 @@ def test_new_results_in_a_batch_with_a_late_one_still_get_their_own_events():
     run = Run([result("m2", "A", "C", day=2)])
     sent = run.send(result("m3", "B", "C", day=3), result("m1", "A", "B", day=1))
     assert [(e["cause"], e["offset"]) for e in sent["changes"]] == [
-        ("restatement", 2),
         ("result", 2),
+        ("result", 2),
+        ("restatement", 2),
     ]
 
 

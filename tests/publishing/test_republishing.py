@@ -134,11 +134,12 @@ def test_a_fixture_becomes_its_result_and_an_old_list_does_not_undo_it(log):
     assert stream.load(log)[0].fixture_ids == ["2024-06-01/B/A"]
 
 
-def test_another_source_that_disagrees_is_a_conflict_and_is_not_sent(log):
+def test_another_source_that_disagrees_is_kept_and_the_first_counts(log):
     publish(csv(*ROWS), log, source="one")
     done = publish(csv(*ROWS).replace(b"4,4", b"4,2"), log, source="two")
-    assert (counts(done), done.events) == ({"unchanged": 3, "conflicts": 1}, 0)
-    assert done.conflict_reasons[0].startswith('upload line 4: match "2024-05-04/C/A" is C 4-2 A')
+    assert (counts(done), done.disputed, done.events) == ({"unchanged": 3}, 1, 4)
+    assert done.dispute_reasons[0].startswith('upload line 4: match "2024-05-04/C/A" is C 4-2 A')
+    assert table(log) == table(csv(*ROWS))
 
 
 def test_ids_that_start_again_do_not_overwrite_another_season(log):

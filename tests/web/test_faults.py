@@ -66,7 +66,6 @@ def test_a_bug_freezes_only_its_pool_in_the_server_and_in_commands(api, log, mon
     def cursed(method):
         return lambda self, batch: 1 / 0 if "cursed" in batch.pools() else method(self, batch)
 
-    monkeypatch.setattr("stream.web.posting.clashes", lambda *_: {})
     for name in ("apply", "absorb"):
         monkeypatch.setattr(Ledger, name, cursed(getattr(Ledger, name)))
     events = [result("1", "A", "B", pool=pool) for pool in ("sound", "cursed")]

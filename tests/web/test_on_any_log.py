@@ -34,7 +34,9 @@ def test_two_servers_on_one_log_read_stream_and_refuse_alike(any_log):
             stream.subscribe(two.address),
             stream.subscribe(any_log.address, prefix=any_log.prefix),
         ]
-        one.send_events(*events[6:], void("0"), result("end", "T0", "U1", day=28))
+        one.send_events(*events[6:], void("0"))
+        wait_until(lambda: one.read("team", pool="default", team="T0")["restatements"])
+        one.send_events(result("end", "T0", "U1", day=28))
         for subscriber in subscribers:
             with subscriber:
                 assert any(event.match_id == "end" for event in subscriber.events(idle_s=30))

@@ -59,9 +59,6 @@ class Prediction(Forecast, frozen=True, kw_only=True, omit_defaults=True, tag="f
     """False if both have results, but no chain of them leads from one to the other."""
     notes: list[str]
     bookmakers: Bookmakers | None = None
-    minute: float | None = None
-    home_score: int | None = None
-    away_score: int | None = None
 
     @property
     def heading(self) -> str:

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from stream.accel.compiled import Array
-from stream.codec.time_column import plain_times
 from stream.columns.strings import StringColumn
 from stream.errors import option
+from stream.events import time_parser
 from stream.events.times import DAY, EARLIEST, LATEST
 from stream.files.cells.clocks import BAD_TIME, CLOCK, NO_TIME, Clocks
 from stream.files.cells.values import is_blank
@@ -105,9 +105,9 @@ def times_in(column: pl.Series, date_order: str | None, zone: Zone | None) -> Ti
 def _from_texts(texts: pl.Series, date_order: str | None, zone: Zone | None) -> Times:
     times, order = np.where((texts == "").to_numpy(), NO_TIME, BAD_TIME), None
     if len(iso := texts.str.contains(_ISO).arg_true()):
-        joined = texts.gather(iso).str.join("\n").cast(pl.Binary)[0].replace(b" ", b"T")
-        found, others = plain_times(*StringColumn.split(joined + b"\n"))
-        found[others] = BAD_TIME
+        joined = texts.gather(iso).str.join("\n").cast(pl.Binary)[0]
+        found, _ = time_parser.parse_column(*StringColumn.split(joined + b"\n"))
+        found[found == time_parser.NO_TIME] = BAD_TIME
         times[iso.to_numpy()] = found
     clocked = (texts.str.len_bytes() > len("2026-07-19")).to_numpy().copy()
     exact = clocked & texts.str.contains("(?:Z|:[0-9.]+[+-][0-9:]+)$").to_numpy()

@@ -161,19 +161,19 @@ async def match(
 
     def report(pool: str) -> MatchReport:
         with service.view(pool) as view:
-            versions, states = view.versions(match_id), view.forecasting()[0]
+            found, states = view.match(match_id), view.forecasting()[0]
             history = service.history(pool)
-        if not versions:
+        if not found:
             raise Refusal(404, f'There is no match "{match_id}" in pool "{pool}".')
-        event = versions[0]
-        next_revision = 0 if isinstance(event, Fixture) else event.revision + 1
+        event = found.event
+        next_revision = found.next_revision
         if isinstance(event, Result):
             return MatchReport(event, next_revision, *_as_played(history, event))
         if (known_as := str(event.match_id)) not in history.fixture_ids:
             return MatchReport(event, next_revision, None, [])
         fixture = history.fixtures[[history.fixture_ids.index(known_as)]]
         prediction = predict_each(states, history, fixture, [known_as])[0]
-        return MatchReport(versions[-1], next_revision, prediction, [])
+        return MatchReport(event, next_revision, prediction, [])
 
     return await service.answer(Asked(pool, min_offset), ("match", match_id), report, slow=True)
 

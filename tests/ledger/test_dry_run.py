@@ -2,17 +2,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream.codec.batch import read_batch
-from stream.ledger.clashes import clashes
+from stream.ledger.dry_run import DryRun
 from tests.support import events
 from tests.support.events import Run, encoded
 
 teams, ids = st.sampled_from("ABCD"), st.sampled_from("123")
 common = {"pool": st.sampled_from("pq"), "revision": st.integers(0, 1)}
-labelled = {"competition": st.sampled_from([None, "Cup", "League"]), **common}
+reported = {
+    "source": st.sampled_from([None, "x", "y"]),
+    "if_version": st.sampled_from([None, None, 1]),
+    **common,
+}
+labelled = {"competition": st.sampled_from([None, "Cup", "League"]), **reported}
 any_event = st.one_of(
     st.builds(events.result, ids, teams, teams, st.integers(0, 1), **labelled),
     st.builds(events.fixture, ids, teams, teams, **labelled),
-    st.builds(events.void, ids, **common),
+    st.builds(events.void, ids, **reported),
     st.builds(events.alias, teams, teams, **common),
     st.builds(events.settings, st.sampled_from([{"elo": {}}, {"elo": {"k": 9}}]), **common),
 )
@@ -22,10 +27,10 @@ any_event = st.one_of(
 @given(st.lists(any_event, max_size=16), st.lists(any_event, min_size=1, max_size=6))
 def test_clashes_are_exactly_what_the_ledger_then_rejects(earlier, posted):
     ledger, batch = Run(earlier).ledger, read_batch(encoded(posted))
-    assert clashes(ledger, batch) == ledger.absorb(batch)
+    assert DryRun(ledger, batch).rejections == ledger.absorb(batch)
 
 
 def test_looking_for_clashes_leaves_the_ledger_as_it_was():
     run = Run([events.result("1", "A", "B")])
-    clashes(run.ledger, read_batch(encoded([events.result("2", "C", "D", pool="new")])))
+    DryRun(run.ledger, read_batch(encoded([events.result("2", "C", "D", pool="new")])))
     assert (run.ledger.store.pool_list, run.ledger.store.teams) == (["default"], ["A", "B"])

@@ -1,0 +1,1 @@
+"""From input events to the rows that count, before any model sees them."""

@@ -1,0 +1,38 @@
+"""Which fixtures and matches in play are still to be settled."""
+
+import numpy as np
+
+from stream.accel.compiled import Array
+from stream.columns.matches import UNPLAYED
+from stream.resolve.candidates import candidates
+from stream.resolve.groups import joined
+from stream.resolve.versions import firsts
+
+
+def open_fixtures(reports: Array, first: Array, closed: Array) -> Array:
+    """The indices of the fixtures to show: one for each match that has no result.
+
+    `reports` holds fixtures and results in order of source, and `first` the results' groups.
+    Sources' fixtures of one match are joined, and a result settles at most one match. `closed`
+    marks the fixtures that their own ids have settled.
+    """
+    unplayed = reports["outcome"] == UNPLAYED
+    pairs = candidates(reports, within_sources=True)
+    pairs = pairs[unplayed[pairs["one"]] | unplayed[pairs["other"]]]
+    # A result whose own fixture is closed must take that one, and leave the others open.
+    pairs = pairs[np.argsort(~(closed[pairs["one"]] | closed[pairs["other"]]), kind="stable")]
+    first = joined(first, pairs)
+    settled = np.zeros(len(reports), bool)
+    settled[first[closed | ~unplayed]] = True
+    preferred = np.lexsort([~reports["timed"], reports["trust"]])
+    shown = firsts(preferred[~settled[first[preferred]]], first, len(reports))
+    return np.sort(shown[shown >= 0])
+
+
+def finished_elsewhere(reports: Array) -> Array:
+    """For results and matches in play together: whether each has another source's result."""
+    unplayed = reports["outcome"] == UNPLAYED
+    pairs = candidates(reports)
+    first = joined(np.arange(len(reports), dtype="i4"), pairs)
+    finished: Array = np.isin(first, first[~unplayed])
+    return finished
