@@ -4,7 +4,6 @@ The soak test is `python -m tests.faults.harness`. It also runs each of `scenari
 """
 
 import argparse
-import os
 import random
 import signal
 import sys
@@ -23,18 +22,12 @@ from stream.errors import LogUnavailableError
 from stream.workers.kafka.faust_internals import SESSION_TIMEOUT_S
 from tests.faults.checker import faults_in, read_run
 from tests.faults.feed import LiveFeed
-from tests.faults.sabotaged_worker import COMMIT_STEPS
+from tests.faults.sabotaged_worker import COMMIT_STEPS, sabotaged
 from tests.faults.scenarios import SCENARIOS, memory_mb
-from tests.support.processes import RATINGS, ROOT, Broker, Worker, wait_until
+from tests.support.processes import RATINGS, Broker, Worker, wait_until
 
 FAULTS = ["kill", "terminate", "pause", "join", "leave", "kill-broker", "delete-group"]
 FAULTS += COMMIT_STEPS
-
-
-def sabotaged(sabotage):
-    """The `command` and `env` of a Worker."""
-    command = [sys.executable, "-m", "tests.faults.sabotaged_worker"]
-    return command, os.environ | {"SABOTAGE": sabotage, "PYTHONPATH": str(ROOT)}
 
 
 class Harness:

@@ -3,12 +3,15 @@
 import asyncio
 import os
 import signal
+import sys
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.producer.transaction_manager import TransactionManager
 
 from stream.cli.main import main
+from stream.errors import LogUnavailableError
 from stream.log.kafka.transactions import TransactionalProducer
+from tests.support.processes import ROOT
 
 # For each step of the commit: the producer's method, and whether to die before or after it.
 COMMIT_STEPS = {
@@ -20,6 +23,12 @@ COMMIT_STEPS = {
     "after-commit": ("commit_transaction", "after"),
 }
 _CALLS_TO_LIVE = 12
+
+
+def sabotaged(sabotage):
+    """The `command` and `env` of a Worker."""
+    command = [sys.executable, "-m", "tests.faults.sabotaged_worker"]
+    return command, os.environ | {"SABOTAGE": sabotage, "PYTHONPATH": str(ROOT)}
 
 
 def die():
@@ -83,6 +92,19 @@ def lose_markers(topics, finish):
     TransactionalProducer.begin = begin_to_hang
 
 
+def fail_commits_on_a_signal():
+    """Each SIGUSR1 turns on, or off, the failure of every transaction that has changes."""
+    send, signals = TransactionalProducer.send, []
+
+    async def refuse(self, writes):
+        if len(signals) % 2 and any(topic == "changes" for topic, _ in writes):
+            raise LogUnavailableError("The commit was sabotaged.")
+        return await send(self, writes)
+
+    signal.signal(signal.SIGUSR1, lambda number, _: signals.append(number))
+    TransactionalProducer.send = refuse
+
+
 def break_a_pool():
     from stream.ledger.ledger import Ledger
 
@@ -100,6 +122,8 @@ if __name__ == "__main__":
     match os.environ["SABOTAGE"]:
         case "no-transaction":
             take_out_the_transaction()
+        case "commits-fail-on-a-signal":
+            fail_commits_on_a_signal()
         case "core-bug":
             break_a_pool()
         case "commit-lost-everywhere":

@@ -2,6 +2,7 @@
 
 import os
 import random
+import signal
 import subprocess
 import sys
 import time
@@ -16,6 +17,7 @@ from confluent_kafka import Producer
 from stream import RatingsError, open_log, verify
 from stream.errors import LogUnavailableError
 from stream.log.kafka.hanging import commit_hanging_transactions
+from tests.faults.sabotaged_worker import sabotaged
 from tests.faults.topics import admin_of, configure, create_again, delete, exists
 from tests.support.events import encoded, result, settings
 from tests.support.logs import read_outputs, settle
@@ -161,7 +163,7 @@ def _set_quota(broker, *change):
 
 def dropped_ledgers(broker, prefix, folder, results=400_000):
     """Rebalances, then commits that fail, must leave a worker about the size that it was."""
-    admin, pools = admin_of(broker.address), [f"pool {number}" for number in range(16)]
+    pools = [f"pool {number}" for number in range(16)]
 
     def publish_to_all(numbers):
         for pool in pools:
@@ -169,7 +171,8 @@ def dropped_ledgers(broker, prefix, folder, results=400_000):
 
     with open_log(broker.address, prefix) as log:
         publish_to_all(range(results // len(pools)))
-        with Worker("rate", broker.address, prefix, folder) as worker:
+        failing = sabotaged("commits-fail-on-a-signal")
+        with Worker("rate", broker.address, prefix, folder, *failing) as worker:
             settle(log)
             first = memory_mb(worker)
             for _ in range(4):
@@ -178,11 +181,10 @@ def dropped_ledgers(broker, prefix, folder, results=400_000):
                 worker.wait_until_ready()
             rebalanced = memory_mb(worker)
 
-            # The broker now refuses any batch that takes a millisecond to reach it.
-            configure(admin, prefix + "changes", "message.timestamp.before.max.ms", 0)
+            worker.process.send_signal(signal.SIGUSR1)
             publish_to_all([results])
             wait_until(lambda: worker.output.read_text().count("Rejoining") >= 8, "failures", 300)
-            configure(admin, prefix + "changes", "message.timestamp.before.max.ms", 10**9)
+            worker.process.send_signal(signal.SIGUSR1)
             settle(log)
             failed = memory_mb(worker)
     report = f"{first:.0f} MB, {rebalanced:.0f} after rebalances, {failed:.0f} after failed commits"
