@@ -76,10 +76,10 @@ def test_the_commands_and_environment_of_the_compose_file_run_the_product(java, 
         api = next(f"http://127.0.0.1:{port}/api" for name, port, *_ in running if name == "server")
         post = {"url": f"{api}/events", "json": result("m", "A", "B"), "timeout": 60}
         assert httpx.post(**post).status_code == 401
-        assert httpx.post(**post, headers={"Authorization": f"Bearer {TOKEN}"}).is_success
-        assert (
-            httpx.get(f"{api}/table?pool=default", timeout=60).json()["rows"][0]["rating"] == 1510
-        )
+        bearer = {"Authorization": f"Bearer {TOKEN}"}
+        assert httpx.post(**post, headers=bearer).is_success
+        table = httpx.get(f"{api}/table?pool=default", headers=bearer, timeout=60).json()
+        assert table["rows"][0]["rating"] == 1510
         with open_log(broker.address) as log:
             settle(log)
             assert {row.team: row.ratings["elo"] for row in log.table()} == {"A": 1510, "B": 1490}
