@@ -2,8 +2,9 @@
 
 numpy is given each fixture's mean scores. It draws Poisson scores for 1,000 runs at a time, adds up
 the tables by matrix products, and ranks by points, goal difference, goals and lots. Our time is the
-whole library call from a frame, with reading and rating. Every team's chance of every place must
-agree within five standard errors.
+whole library call from a frame, with reading and rating. With `poisson` alone the ratings are fixed,
+as numpy's are, and every team's chance of every place must agree within five standard errors. The
+default also rates three models and draws each run's errors in the ratings, which numpy does not.
 """
 
 from datetime import date, timedelta
@@ -60,17 +61,23 @@ def run() -> list[Figure]:
 
     def ours(**options):
         rules = ["goal-difference", "goals-for"]
-        return stream.simulate(frame, model="poisson", runs=RUNS, tie_breaks=rules, **options)
+        return stream.simulate(frame, runs=RUNS, tie_breaks=rules, **options)
 
-    places = np.array([team.places for team in sorted(ours().teams, key=lambda team: team.team)])
+    fixed = sorted(ours(model="poisson").teams, key=lambda team: team.team)
+    places = np.array([team.places for team in fixed])
     assert (np.abs(places - with_numpy(fixtures)) < 5 * np.sqrt(2 * (places + 1e-4) / RUNS)).all()
     ours(update=True)
-    one, every, updating, peer = median_seconds(
-        lambda: ours(threads=1), ours, lambda: ours(update=True), lambda: with_numpy(fixtures)
+    peer, one, every, fixed_one, updating = median_seconds(
+        lambda: with_numpy(fixtures),
+        lambda: ours(threads=1),
+        ours,
+        lambda: ours(model="poisson", threads=1),
+        lambda: ours(update=True),
     )
     job = "50,000 seasons of 20 teams"
     return [
-        versus(f"{job}, one thread", one, "s", "numpy", peer, 5),
-        versus(f"{job}, every core", every, "s", "numpy", peer, 5),
+        versus(f"{job}, one thread", one, "s", "numpy", peer, 3),
+        versus(f"{job}, every core", every, "s", "numpy", peer, 3),
+        versus(f"{job}, fixed ratings, one thread", fixed_one, "s", "numpy", peer, 5),
         Figure(f"{job}, with ratings updating", updating, "s"),
     ]

@@ -88,14 +88,18 @@ def backtest(
             if name not in chances:
                 chances[name] = np.full((3, len(outcomes)), np.nan)
             chances[name][:, begin:end] = [column[first:] for column in forecasts]
+    times = [history.matches["played_at"][[first, -1]] for history, first in spans]
+    return compare(chances, outcomes, np.concatenate(times))
 
+
+def compare(chances: dict[str, Array], outcomes: Array, times: Array) -> Backtest:
+    """Each forecaster, BASE_RATES among them, has three rows of chances: NaN where it has none."""
     models = [name for name in chances if name not in (BOOKMAKERS, BASE_RATES)]
     has_odds = BOOKMAKERS in chances and not np.isnan(chances[BOOKMAKERS]).all()
     forecasters = [*models, BOOKMAKERS] if has_odds else models
     losses = {model: _log_losses(chances[model], outcomes) for model in models}
     best = min(losses.values(), key=lambda loss: float(np.nanmean(loss)))
     base = _measures(chances[BASE_RATES], outcomes)
-    times = [history.matches["played_at"][[first, -1]] for history, first in spans]
     return Backtest(
         first_match=format_time(np.min(times)),
         last_match=format_time(np.max(times)),

@@ -78,7 +78,7 @@ def stage(plan: Plan, states: Forecaster, *, update: bool) -> Stage:
     numbers[teams] = np.arange(len(teams))
     for side in ("home", "away"):
         matches[side] = numbers[matches[side]]
-    variances = np.zeros(0)
+    variances = np.zeros(len(teams))
     if lead.model.strength_variance and not update:
         variances = _variances(lead, teams, matches, len(plan.fixtures))
         odds["shrink"] = (1.0 + variances[matches["home"]] + variances[matches["away"]]) ** -0.5

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from stream.accel.compiled import Array, inline, kernel
-from stream.analysis.simulation.play import Learner, Schedule, play, restart
+from stream.analysis.simulation.play import Learner, Schedule, luck_with, play, restart
 from stream.analysis.simulation.sampling import start_run
+from stream.analysis.simulation.score_tables import result_at
 from stream.analysis.simulation.tables import POINTS, RATING, count_result, rank
 from stream.analysis.simulation.ties import NOBODY, Ties, winner_of
 
@@ -62,6 +63,7 @@ def play_runs(
     order, alive = np.arange(teams), np.empty(bracket.slots.shape[1], np.int64)
     dice, errors = np.empty(1, np.uint64), np.empty(len(schedule.doubts))
     to_play, places = results[len(results) - groups.fixtures :], np.zeros(teams, np.int64)
+    odds, scores = schedule.odds, schedule.scores
 
     for run in range(runs[0], runs[1]):
         start_run(dice, seed, run)
@@ -72,10 +74,14 @@ def play_runs(
                 table[team, column] = groups.table[team, column]
 
         for i in range(len(to_play)):
-            result, counted = to_play[i], schedule.odds[i].has_scores
-            result.outcome, home_score, away_score = play(
-                schedule, i, result.home, result.away, learner, errors, dice
-            )
+            result, counted = to_play[i], odds[i].has_scores
+            if learner is None:  # As `play`, whose tuples of arrays would triple the time here.
+                luck = luck_with(errors[result.home] - errors[result.away], odds[i], dice)
+                result.outcome, home_score, away_score = result_at(odds[i], scores, luck)
+            else:
+                result.outcome, home_score, away_score = play(
+                    schedule, i, result.home, result.away, learner, errors, dice
+                )
             result.home_score, result.away_score = home_score * counted, away_score * counted
             count_result(table, result, points)
 

@@ -22,7 +22,7 @@ class Schedule(NamedTuple):
     odds: Array
     scores: Array
     doubts: Array
-    """The standard deviation of each team's error, against a match's luck; empty for none."""
+    """The standard deviation of each team's error, against a match's luck."""
 
 
 class Learner(NamedTuple):
@@ -66,14 +66,17 @@ def play(
     dice: Array,
 ) -> tuple[int, int, int]:
     """The outcome and the scores of the ith match of the schedule, which is between those teams."""
-    odds = schedule.odds[i]
     if learner is not None:
         return _play_and_learn(schedule, i, learner, dice)
-    if len(errors):
-        luck = normal_cdf((normal(dice) - errors[home] + errors[away]) * odds.shrink)
-    else:
-        luck = uniform(dice)
-    return result_at(odds, schedule.scores, luck)
+    luck = luck_with(errors[home] - errors[away], schedule.odds[i], dice)
+    return result_at(schedule.odds[i], schedule.scores, luck)
+
+
+@inline
+def luck_with(error: float, odds: Record, dice: Array) -> float:
+    """From 0 to 1, and lower where the home side is better than its rating says."""
+    luck = uniform(dice)
+    return normal_cdf((probit(luck) - error) * odds.shrink) if error else luck
 
 
 @inline

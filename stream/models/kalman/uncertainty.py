@@ -7,6 +7,10 @@ from stream.events.times import YEAR
 from stream.models.kalman.count_filter import FOOTBALL_TOTAL
 from stream.models.kalman.settings import KalmanSettings
 
+_WIDENING = 1.25
+"""The filter leaves out covariances and the jumps between seasons. This makes up for them on
+football before 2014, the NFL before 2000 and the NBA before 2002."""
+
 
 def strength_variance(
     s: KalmanSettings, pool: Record, teams: Array, time: float, matches: Array
@@ -17,4 +21,5 @@ def strength_variance(
     known = teams["uncertainty"] ** 2 + pool["drift_factor"] * drift * years
     start = s.newcomer_variance if pool["results"] else s.founder_variance
     variance = np.where(teams["played"], known, start)
-    return np.asarray(FOOTBALL_TOTAL * (variance + pool["drift_factor"] * s.match_drift * matches))
+    variance += pool["drift_factor"] * s.match_drift * matches
+    return np.asarray(_WIDENING * FOOTBALL_TOTAL * variance)
