@@ -2,7 +2,7 @@
 
 numpy is given each fixture's mean scores. It draws Poisson scores for 1,000 runs at a time, adds up
 the tables by matrix products, and ranks by points, goal difference, goals and lots. Our time is the
-whole library call from a frame, with reading and rating. With `poisson` alone the ratings are fixed,
+whole library call from a frame, with reading and rating. With `poisson` alone, ratings are fixed,
 as numpy's are, and every team's chance of every place must agree within five standard errors. The
 default also rates three models and draws each run's errors in the ratings, which numpy does not.
 """
