@@ -9,7 +9,7 @@ from confluent_kafka import Consumer, KafkaError, TopicPartition
 
 from tests.support.slow_models import slow_elo, slow_poisson
 
-TOPICS = ("results", "changes", "forecasts", "table", "rejected")
+TOPICS = ("results", "changes", "forecasts", "table", "rejected", "matches")
 # Of other models it checks only the chain of changes, and the harness runs `verify` for the rest.
 REPLAYED = {"elo": slow_elo, "poisson": slow_poisson}
 
@@ -57,7 +57,7 @@ def faults_in(run, sent):
     """What is wrong with a run, given each record that the feed sent. Bad ones say so."""
     bad = [record for record in sent if b"BAD" in record]
     good = [json.loads(record) for record in sent if b"BAD" not in record]
-    changes, forecasts, table, rejected = (
+    changes, forecasts, table, rejected, matches = (
         [json.loads(value) for value in run[topic]] for topic in TOPICS[1:]
     )
     faults = [f"lost from the log: {r}" for r in set(sent) - set(run["results"])]
@@ -66,17 +66,33 @@ def faults_in(run, sent):
     quoted = Counter(event["original"].encode() for event in rejected)
     faults += [f"rejected {quoted[r]} times: {r}" for r in bad if quoted[r] != 1]
     faults += [f"rejected wrongly: {r}" for r in quoted.keys() - set(bad)]
-    return faults + _count_faults(good, changes, forecasts) + _rating_faults(good, changes, table)
+    faults += _count_faults(good, changes, forecasts) + _report_faults(good, forecasts, matches)
+    return faults + _rating_faults(good, changes, table)
+
+
+def _match(event):
+    """The feed's two sources number a match alike, though the product is not told so."""
+    return event["pool"], event["match_id"].rpartition("-")[2]
 
 
 def _count_faults(good, changes, forecasts):
-    rated = Counter((e["pool"], e["match_id"]) for e in changes if e["cause"] == "result")
-    forecast = Counter((e["pool"], e["match_id"]) for e in forecasts if e["stage"] == "played")
-    # A late result may be rated by a restatement, and then shows only in the table.
-    punctual = {(e["pool"], e["match_id"]) for e in good if e["pool"].startswith("punctual")}
+    rated = Counter(_match(e) for e in changes if e["cause"] == "result")
+    forecast = Counter(_match(e) for e in forecasts if e["stage"] == "played")
+    # A result that is voided in the batch that brings it is never rated.
+    voided = {_match(e) for e in good if e["type"] == "void" and "source" not in e}
+    lasting = {_match(e) for e in good if e["type"] == "result"} - voided
     faults = [f"rated {n} times: {match}" for match, n in rated.items() if n > 1]
-    faults += [f"never rated: {match}" for match in punctual - rated.keys()]
+    faults += [f"never rated: {match}" for match in lasting - rated.keys()]
     return faults + [f"forecasts differ: {m}" for m in (rated - forecast) + (forecast - rated)]
+
+
+def _report_faults(good, forecasts, matches):
+    in_play = Counter((*_match(e), e["minute"]) for e in forecasts if e["stage"] == "live")
+    sent = Counter((*_match(e), e["minute"]) for e in good if e["type"] == "live")
+    told = Counter((*_match(e), e["offset"], e["change"]) for e in matches)
+    faults = [f"forecast in play too often: {match}" for match in in_play - sent]
+    faults += [f"told {n} times: {change}" for change, n in told.items() if n > 1]
+    return faults + [f"disputed, though its sources agree: {e}" for e in matches if e["disputed"]]
 
 
 def _rating_faults(good, changes, table):
@@ -105,8 +121,11 @@ def _rating_faults(good, changes, table):
 def _clean_replay(good):
     effective = {}
     for event in sorted(good, key=lambda event: event.get("revision", 0)):
-        effective[event["pool"], event["match_id"]] = event
-    results = [event for event in effective.values() if event["type"] == "result"]
+        if event["type"] != "live":
+            effective[event["pool"], event["match_id"]] = event
+    # Of two reports, the source that is first by name says when and where a match was played.
+    by_source = sorted(effective.values(), key=lambda event: event.get("source", ""), reverse=True)
+    results = {_match(event): event for event in by_source if event["type"] == "result"}.values()
     pools, played = defaultdict(list), Counter()
     for e in sorted(results, key=lambda e: (e["played_at"], e["match_id"])):
         pools[e["pool"]].append((e["home"], e["away"], e["home_score"], e["away_score"], False))

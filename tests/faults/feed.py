@@ -1,4 +1,5 @@
-"""A seeded feed as untidy as real ones: late results, repairs, retries and bad records."""
+"""A seeded feed as untidy as real ones: late results, repairs, retries, bad records, and
+matches that two sources report in their own ways, some of them while in play."""
 
 import itertools
 import json
@@ -8,14 +9,18 @@ from datetime import datetime, timedelta
 
 from confluent_kafka import Producer
 
-POOLS = [f"{kind}-{number}" for kind in ("punctual", "untidy") for number in range(4)]
+POOLS = [f"{kind}-{number}" for kind in ("punctual", "untidy", "sourced") for number in range(4)]
 
 
 def untidy_records(seed):
     """An endless run of (pool, record). No two records have the same bytes."""
     chance, recent = random.Random(seed), {pool: [] for pool in POOLS}
+    sourced = {pool: two_sources(pool, chance) for pool in POOLS if pool.startswith("sourced")}
     for number in itertools.count():
         pool = chance.choice(POOLS)
+        if pool in sourced:
+            yield pool, json.dumps(next(sourced[pool]) | {"sent": number}).encode()
+            continue
         earlier, roll = recent[pool][-200:], chance.random()
         home, away = chance.sample(range(12), 2)
         untidy = pool.startswith("untidy") and earlier
@@ -45,6 +50,33 @@ def untidy_records(seed):
         else:
             recent[pool].append(event)
         yield pool, json.dumps(event | {"sent": number}).encode()
+
+
+def two_sources(pool, chance):
+    """Matches are four hours apart. The wire has its own ids and clock, and may swap the sides."""
+    delayed = []
+    for number in itertools.count():
+        teams = [f"Team {team}" for team in chance.sample(range(12), 2)]
+        sides = [(team, chance.randrange(5)) for team in teams]
+        reports = []
+        for source, minutes, step in (("agency", 0, 1), ("wire", 30, chance.choice([1, -1]))):
+            (home, home_score), (away, away_score) = sides[::step]
+            start = datetime(2020, 1, 1) + timedelta(hours=4 * number, minutes=minutes)
+            named = {"pool": pool, "source": source, "match_id": f"{source}-{number}"}
+            score = {"home": home, "away": away, "home_score": home_score, "away_score": away_score}
+            reports.append(named | score | {"type": "result", "played_at": f"{start:%FT%TZ}"})
+        first, second = chance.sample(reports, 2)
+        for minute in chance.choice([(), (), (20, 70)]):
+            yield first | {"type": "live", "minute": minute, "home_score": 0, "away_score": 0}
+        yield first
+        if chance.random() < 0.9:
+            delayed.append((second, second))
+        while delayed and chance.random() < 0.6:
+            late, withdrawn = delayed.pop(chance.randrange(len(delayed)))
+            yield late
+            if chance.random() < 0.1:
+                named = {field: withdrawn[field] for field in ("pool", "source", "match_id")}
+                yield named | {"type": "void", "revision": 1}
 
 
 class LiveFeed:

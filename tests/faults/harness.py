@@ -20,7 +20,7 @@ from confluent_kafka.admin import AdminClient
 from stream import open_log, verify
 from stream.errors import LogUnavailableError
 from stream.workers.kafka.faust_internals import SESSION_TIMEOUT_S
-from tests.faults.checker import faults_in, read_run
+from tests.faults.checker import TOPICS, faults_in, read_run
 from tests.faults.feed import LiveFeed
 from tests.faults.sabotaged_worker import COMMIT_STEPS, sabotaged
 from tests.faults.scenarios import SCENARIOS, memory_mb
@@ -55,9 +55,7 @@ class Harness:
             while self.workers:
                 assert self.workers.pop().stop() == 0
             # A worker that was killed may have left a transaction open, which would hide records.
-            places = self.log.topic_partitions(
-                "results", "changes", "forecasts", "table", "rejected"
-            )
+            places = self.log.topic_partitions(*TOPICS)
             wait_until(lambda: self.log.ends(places) == self.log.ends(places, committed=True))
             unverified = [f"verify found {found}" for found in verify(self.log).differences]
         run = read_run(self.broker.servers, self.prefix)

@@ -52,7 +52,7 @@ def stored_run(path):
         writer_for(log).catch_up()
         run = {"results": [record for part in log.inputs({}) for record in part.records]}
         run["table"] = [msgspec.json.encode(row) for row in log.table()]
-        for topic in ("changes", "forecasts", "rejected"):
+        for topic in ("changes", "forecasts", "rejected", "matches"):
             run[topic], cursor = [], {}
             while (found := log.outputs([topic], cursor))[0]:
                 run[topic] += [output.value for output in found[0]]

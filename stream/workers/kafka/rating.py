@@ -1,10 +1,8 @@
 """The rating worker: restore each assigned partition, then rate and commit what arrives."""
 
 import asyncio
-import gc
 import logging
 import time
-import weakref
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -23,6 +21,7 @@ from stream.workers.kafka.assignment import Assignment, Revoked
 from stream.workers.kafka.committing import FEW_RECORDS, GROUP, Committer
 from stream.workers.kafka.partition import Partition, RatedBatch
 from stream.workers.kafka.worker import together
+from stream.workers.memory import release_memory
 from stream.workers.warm_up import warm_up, warm_up_wire
 
 _RECORDS_IN_A_BATCH = 20_000
@@ -55,11 +54,8 @@ class RatingJob:
         await together(assignment, [self._serve(assignment, n) for n in assignment.partitions])
 
     def _drop(self, number: int) -> None:
-        dropped = weakref.ref(self._partitions.pop(number))
-        # Tracebacks and tasks hold a ledger in cycles. The collector counts objects and not
-        # bytes, so left to itself it would not come before several more had been built.
-        if dropped():
-            gc.collect()
+        del self._partitions[number]
+        release_memory()
 
     def observe(self, ends: dict[int, int]) -> None:
         metrics.set_lag({p: max(0, ends[p] - c.position) for p, c in self._committers.items()})
@@ -156,6 +152,8 @@ class RatingJob:
         committer = Committer(log, partition, producer, self._compressing)
         await committer.commit(mending)
         self._committers[number] = committer
+        if folded > _RECORDS_IN_A_BATCH:
+            release_memory()  # A fold holds far more than the ledger that it leaves.
         logger.info(
             "Restored partition %d to offset %d (%d offsets in %.2f s).",
             number,
