@@ -37,7 +37,7 @@ def watch(
     ] = False,
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
-    """Follow rating changes and forecasts."""
+    """Follow rating changes, forecasts and changes to matches."""
     import msgspec
 
     from stream.events.inputs import clean_name
@@ -46,7 +46,7 @@ def watch(
 
     if output is Format.CSV:
         raise RatingsError("Events do not fit CSV. Use --format json, or --format table.")
-    topics = ["changes", "forecasts", *(["rejected"] if rejected else [])]
+    topics = ["changes", "forecasts", "matches", *(["rejected"] if rejected else [])]
     key = pool and clean_name(pool).encode()
     decode = msgspec.json.Decoder(OutputEvent).decode
     with open_log(log, prefix) as opened:
@@ -71,7 +71,7 @@ def watch(
 
 def describe(event: "OutputEvent") -> str:
     """An event in one line, for people."""
-    from stream.events.outputs import Forecast, RatingChanged, Rejected
+    from stream.events.outputs import Forecast, MatchChanged, RatingChanged, Rejected
 
     match event:
         case RatingChanged(changes=changes):
@@ -83,6 +83,9 @@ def describe(event: "OutputEvent") -> str:
         case Forecast():
             chances = f"{event.p_home:.0%} / {event.p_draw:.0%} / {event.p_away:.0%}"
             text = f"{event.stage:<11}  {event.home} v {event.away}: {chances} ({event.model})"
+        case MatchChanged():
+            score = "v" if event.home_score is None else f"{event.home_score}-{event.away_score}"
+            text = f"{event.change:<11}  {event.home} {score} {event.away} ({event.match_id})"
         case Rejected():
             text = f"{'rejected':<11}  {event.reason}"
         case _:

@@ -8,6 +8,7 @@ import numpy as np
 
 from stream.codec.batch import Batch, read_batch, read_new_batch
 from stream.codec.decoding import pool_named_in
+from stream.errors import PoolFrozenError
 from stream.files.checks import MOST_LISTED, report_bad_rows
 from stream.files.contents import Contents
 from stream.files.formats.json import Events
@@ -15,8 +16,8 @@ from stream.files.merge import listing_of
 from stream.files.options import ReadOptions
 from stream.files.records import encode, frame_of, mark
 from stream.ledger.history import History
-from stream.ledger.ledger import Ledger
 from stream.ledger.view import PoolView, pool_names
+from stream.workers.driver import LedgerDriver, isolating_faults
 
 _EVENTS_IN_A_BATCH = 100_000
 
@@ -67,17 +68,28 @@ def records_in(batch: Batch) -> tuple[list[bytes], list[str]]:
 
 def fold(contents: Contents, pool: str | None, reading: ReadOptions) -> list[History]:
     """Events may repeat, correct and void one another, so they go through a ledger."""
-    ledger = Ledger()
+    driver = LedgerDriver()
+    isolating_faults(lambda: _absorb(driver, contents, pool, reading))
+    names, frozen = pool_names(driver.ledger), driver.quarantine.frozen
+    if frozen and not names:
+        raise PoolFrozenError(next(iter(frozen.values())))
+    return [PoolView(driver.ledger, name).history() for name in names]
+
+
+def _absorb(
+    driver: LedgerDriver, contents: Contents, pool: str | None, reading: ReadOptions
+) -> None:
     if contents.tables:
-        ledger.absorb(read_batch(encode(frame_of(listing_of(contents.tables, reading)), mark(""))))
+        records = encode(frame_of(listing_of(contents.tables, reading)), mark(""))
+        driver.absorb(read_batch(records), len(records))
     for events in contents.events:
         rejected: dict[int, str] = {}
         for batch in batches_of(events, pool, reading):
-            reasons = ledger.absorb(batch)
+            driver.absorb(batch, int(batch.offsets[-1]) + 1)
+            reasons = driver.rejections
             rejected |= {
                 int(batch.offsets[at]): reasons[at] for at in reasons.keys() - batch.refused.keys()
             }
         if rejected:
             count = f"A log would reject {len(rejected):,} of these events, so they do not count:"
             reading.warn("\n".join([count, *placed(events, rejected)]))
-    return [PoolView(ledger, name).history() for name in pool_names(ledger)]

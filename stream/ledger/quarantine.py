@@ -32,8 +32,11 @@ class GuardedLedger:
     def __init__(self, quarantine: Quarantine) -> None:
         self.ledger, self.quarantine = Ledger(), quarantine
 
-    def absorb(self, batch: Batch) -> None:
-        self._guard(batch, self.ledger.absorb)
+    def absorb(self, batch: Batch) -> dict[int, str]:
+        """Returns the rejections, but for those of frozen pools."""
+        rejections: dict[int, str] = {}
+        self._guard(batch, lambda part: rejections.update(self.ledger.absorb(part)))
+        return rejections
 
     def apply(self, batch: Batch) -> Outbox:
         outbox = Outbox()

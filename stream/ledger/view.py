@@ -1,15 +1,17 @@
 """Reading a ledger, one pool at a time."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from stream.accel.compiled import Array
+from stream.columns.entries import VOID
 from stream.columns.participants import Lineups
 from stream.columns.strings import StringColumn
 from stream.errors import UnknownNameError
-from stream.events.inputs import Alias, Sources, clean_name
+from stream.events.inputs import Alias, Fixture, Result, Sources, Void, clean_name
 from stream.events.outputs import TableRow
 from stream.ledger.annotations import Readers, StoredDetails
 from stream.ledger.history import History
@@ -176,6 +178,26 @@ class PoolView:
 
     def match(self, match_id: str, source: str | None = None) -> MatchHistory | None:
         return match_history(self._ledger, self._number, match_id, source)
+
+    def voided(self) -> Iterator[Result | Fixture]:
+        """The matches that a void has withdrawn, the latest first. Each costs a look-up."""
+        store = self._store
+        entries = store.entries[: store.count]
+        rows = np.flatnonzero(
+            (entries["kind"] == VOID) & entries["current"] & (entries["pool"] == self._number)
+        )
+        seen = set()
+        for row in rows[::-1]:
+            [match_id] = store.match_ids(np.array([row]))
+            found = self.match(match_id, store.labels[store.matches["source"][row]])
+            if (
+                found
+                and isinstance(found.event, Void)
+                and found.last
+                and found.reports[0].offset not in seen
+            ):
+                seen.add(found.reports[0].offset)
+                yield found.last
 
     def _reports(
         self, rows: Array, matches: Array, lineups: Lineups, local: Array

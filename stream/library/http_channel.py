@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import httpx
@@ -18,8 +18,8 @@ _SILENCE_S = 45.0  # Three of the server's heartbeats.
 
 
 class HttpChannel:
-    def __init__(self, address: str, pool: str, token: str | None) -> None:
-        self._address = address
+    def __init__(self, address: str, pool: str, topics: Sequence[str], token: str | None) -> None:
+        self._address, self._topics = address, list(topics)
         token = (token or os.environ.get("RATINGS_TOKEN", "")).strip()
         headers = {b"Authorization": f"Bearer {token}".encode()} if token else {}
         self._client = httpx.Client(
@@ -68,7 +68,10 @@ class HttpChannel:
         """The data of each whole message: empty for the greeting, None for a heartbeat."""
         headers = {"Last-Event-ID": self._last_id}
         timeout = httpx.Timeout(_SILENCE_S, read=silence_s)
-        with self._client.stream("GET", "/api/stream", headers=headers, timeout=timeout) as reply:
+        query = {"topic": self._topics}
+        with self._client.stream(
+            "GET", "/api/stream", params=query, headers=headers, timeout=timeout
+        ) as reply:
             unfinished = b""
             # Not `iter_lines`, which also splits at Unicode line breaks inside a name.
             for received in self._accepted(reply).iter_bytes():

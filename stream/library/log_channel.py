@@ -2,28 +2,28 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from os import PathLike
 
-from stream.ledger.outbox import CHANGES, FORECASTS
 from stream.library.snapshot import Ratings, published_ratings, snapshot
 from stream.log.connect import open_log
 from stream.log.contract import Cursor, Log
 
-_TOPICS = (CHANGES, FORECASTS)
 _LONGEST_WAIT_S = 0.5
 
 
 class LogChannel:
-    def __init__(self, source: str | PathLike[str] | Log, pool: str, prefix: str) -> None:
+    def __init__(
+        self, source: str | PathLike[str] | Log, pool: str, topics: Sequence[str], prefix: str
+    ) -> None:
         self._log = source if isinstance(source, Log) else open_log(source, prefix, create=False)
         self._owns_log = self._log is not source
-        self._pool = pool
+        self._pool, self._topics = pool, topics
         self._cursor: Cursor = {}
         self._unread = deque[bytes]()
 
     def start(self) -> Ratings:
-        ratings, self._cursor = snapshot(self._log, self._pool, _TOPICS)
+        ratings, self._cursor = snapshot(self._log, self._pool, self._topics)
         return ratings
 
     def published(self) -> Ratings:
@@ -36,7 +36,7 @@ class LogChannel:
             while self._unread:
                 yield self._unread.popleft()
                 quiet_since = time.monotonic()
-            outputs, self._cursor = self._log.outputs(_TOPICS, self._cursor, wait_s)
+            outputs, self._cursor = self._log.outputs(self._topics, self._cursor, wait_s)
             self._unread.extend(output.value for output in outputs if output.key == key)
             if not self._unread and idle_s is not None and time.monotonic() - quiet_since >= idle_s:
                 return

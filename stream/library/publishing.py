@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from stream.codec.batch import Batch, joined, read_batch
-from stream.errors import RatingsError
+from stream.errors import RatingsError, option
 from stream.events.inputs import DEFAULT_POOL, Sources
 from stream.files.contents import Contents, contents_of
 from stream.files.event_files import batches_of, placed, records_in, usable
@@ -82,7 +82,10 @@ def publish(
     choice = choice_in(model, preset, settings)
     choice.over(default_settings())
     if replace and options.source is None:
-        raise RatingsError("--replace voids what a source no longer lists. Name it with --source.")
+        raise RatingsError(
+            f"{option('replace', True)} voids what a source no longer lists. "
+            f"Name it with {option('source')}."
+        )
 
     contents = contents_of(results, pool, options, strict=True)
     _check_sources(contents, options, replace)
@@ -125,12 +128,15 @@ def publish(
 def _check_sources(contents: Contents, reading: ReadOptions, replace: bool) -> None:
     if replace and contents.events:
         name = contents.events[0].name
-        raise RatingsError(f"{name} holds events, which are appended as written: drop --replace.")
+        raise RatingsError(
+            f"{name} holds events, which are appended as written: drop {option('replace')}."
+        )
     for rows in contents.tables if reading.source is None else ():
         if len(rows.matches) and not rows.dated and (rows.ids is None or rows.ids.has_nulls()):
             raise RatingsError(
-                f"{rows.name} has neither dates nor ids, so name it with --source. Use the same "
-                "name for a later version of this file, and another for a file of other matches."
+                f"{rows.name} has neither dates nor ids, so name it with {option('source')}. "
+                "Use the same name for a later version of this file, and another for a file of "
+                "other matches."
             )
 
 

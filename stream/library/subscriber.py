@@ -8,13 +8,14 @@ import msgspec
 
 from stream.errors import RatingsError
 from stream.events.inputs import DEFAULT_POOL, clean_name
-from stream.events.outputs import Forecast, RatingChanged
+from stream.events.outputs import Forecast, MatchChanged, RatingChanged
 
 if TYPE_CHECKING:
     from stream.library.snapshot import Ratings
     from stream.log.contract import Log
 
-_decode = msgspec.json.Decoder(RatingChanged | Forecast).decode
+Event = RatingChanged | Forecast | MatchChanged
+_decode = msgspec.json.Decoder(Event).decode
 
 
 class GapError(RatingsError):
@@ -54,8 +55,8 @@ class Subscriber:
         ranked = sorted(rows, key=lambda row: (-row[1], row[0]))
         return {team: rating for team, rating in ranked if (model, team) not in self._unlisted}
 
-    def events(self, idle_s: float | None = None) -> Iterator[RatingChanged | Forecast]:
-        """Changes and forecasts, until none has come for `idle_s`. Another call carries on."""
+    def events(self, idle_s: float | None = None) -> Iterator[Event]:
+        """Events, until none has come for `idle_s`. Another call carries on."""
         for record in self._channel.follow(idle_s):
             event = _decode(record)
             if isinstance(event, RatingChanged):
@@ -87,7 +88,7 @@ class Subscriber:
     def close(self) -> None:
         self._channel.close()
 
-    def __iter__(self) -> Iterator[RatingChanged | Forecast]:
+    def __iter__(self) -> Iterator[Event]:
         return self.events()
 
     def __enter__(self) -> Self:
@@ -103,17 +104,20 @@ def subscribe(
     *,
     prefix: str = "ratings.",
     token: str | None = None,
+    matches: bool = False,
 ) -> Subscriber:
     """Follow a pool at `http://HOST:PORT`, at `kafka://HOST:PORT`, in a SQLite file or a log.
 
+    `matches` adds an event for each match that is corrected, voided, moved, confirmed or disputed.
     A server gets `token`, or else `RATINGS_TOKEN`.
     """
     pool = clean_name(pool)
+    topics = ("changes", "forecasts", *(["matches"] if matches else []))
     if isinstance(source, str) and source.startswith(("http://", "https://")):
         from stream.library.http_channel import HttpChannel
 
-        return Subscriber(HttpChannel(source, pool, token), pool)
+        return Subscriber(HttpChannel(source, pool, topics, token), pool)
 
     from stream.library.log_channel import LogChannel
 
-    return Subscriber(LogChannel(source, pool, prefix), pool)
+    return Subscriber(LogChannel(source, pool, topics, prefix), pool)

@@ -18,12 +18,12 @@ from typing import NamedTuple
 import msgspec
 
 from stream.errors import LogUnavailableError, RatingsError
-from stream.ledger.outbox import CHANGES, FORECASTS, REJECTED
+from stream.ledger.outbox import CHANGES, FORECASTS, MATCHES, REJECTED
 from stream.log.contract import Cursor, Log, Output
 from stream.log.sqlite import SqliteLog
 from stream.web.problems import Refusal
 
-TOPICS = (CHANGES, FORECASTS, REJECTED)
+TOPICS = (CHANGES, FORECASTS, REJECTED, MATCHES)
 HEARTBEAT_S = 15.0
 PULSE_S = 5.0
 _PULSE_POLL_S = 0.5
@@ -70,6 +70,8 @@ class Feed:
         self._endings = 0
         self._log, self._on_outputs = log, on_outputs
         keys = [(topic, partition) for partition in range(log.partitions) for topic in TOPICS]
+        # Last, so that an id from stored format 1, which had no such topic, is the start of one.
+        keys.sort(key=lambda key: key[0] == MATCHES)
         self._index = {key: index for index, key in enumerate(keys)}
         self._ring = deque[_Slice](maxlen=RING_SLICES)
         self._ring_start = self._head = self.end()
@@ -92,6 +94,8 @@ class Feed:
         if event_id == "0":
             return self.place_of({})
         place = tuple(map(int, event_id.split("."))) if _EVENT_ID.fullmatch(event_id) else ()
+        if len(place) == len(self._index) - self._log.partitions:
+            place += (0,) * self._log.partitions
         if len(place) != len(self._index) or not (
             _reached(self._head, place) or _reached(self.end(), place)
         ):

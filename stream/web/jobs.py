@@ -23,7 +23,7 @@ import msgspec
 from stream.errors import RatingsError, Wording, current_wording, worded
 from stream.ledger.history import History
 from stream.web import limits
-from stream.web.problems import Refusal, in_http_terms
+from stream.web.problems import Refusal
 
 Progress = Callable[[float], None]
 Work = Callable[[Progress], object]
@@ -205,6 +205,6 @@ def _work(pipe: Connection) -> None:
             try:
                 pipe.send(("done", msgspec.json.encode(pipe.recv()(report))))
             except RatingsError as error:
-                pipe.send(("failed", {"error": in_http_terms(error)}))
+                pipe.send(("failed", {"error": str(error)}))
     except (EOFError, BrokenPipeError):
         return  # The server has gone.

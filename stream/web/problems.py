@@ -1,7 +1,6 @@
 """Every failure, as one JSON shape with a fitting status."""
 
 import logging
-import re
 from typing import Any
 
 from litestar import Request, Response
@@ -16,8 +15,6 @@ from stream.errors import (
     UnknownNameError,
 )
 
-# What is in double quotes is the user's own text, and is left as it is.
-_OPTION = re.compile(r'("[^"]*")|(?<![\w-])--([a-z]+(?:-[a-z]+)*)')
 _logger = logging.getLogger(__name__)
 
 
@@ -39,11 +36,6 @@ class Refusal(RatingsError):
         self.status, self.rejected = status, rejected or []
 
 
-def in_http_terms(error: RatingsError) -> str:
-    """The core's advice names command-line options, which here are parameters or fields."""
-    return _OPTION.sub(lambda found: found[1] or f"`{found[2].replace('-', '_')}`", str(error))
-
-
 def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
     match error:
         case Refusal():
@@ -55,7 +47,7 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[Probl
         case LogUnavailableError():
             return Response(Problem(str(error)), status_code=503, headers={"Retry-After": "1"})
         case RatingsError():
-            return Response(Problem(in_http_terms(error)), status_code=422)
+            return Response(Problem(str(error)), status_code=422)
         case HTTPException() if error.status_code < 500:
             faults = error.extra if isinstance(error.extra, list) else []
             detail = "; ".join(f"{f.get('key')}: {f.get('message')}" for f in faults)

@@ -30,9 +30,11 @@ class LedgerFaultError(Exception):
 class LedgerDriver:
     """Sets strays aside, keeps the positions reflected, and keeps a bug to the pool it is in."""
 
-    def __init__(self, log: Log, quarantine: Quarantine | None = None) -> None:
+    def __init__(self, log: Log | None = None, quarantine: Quarantine | None = None) -> None:
         self.quarantine = quarantine or Quarantine()
-        self._router = Router(log.partitions, log.home_of)
+        self._router = Router(log.partitions, log.home_of) if log else Router(1, lambda _: 0)
+        self.rejections: dict[int, str] = {}
+        """By position in the last batch absorbed."""
         self.reset()
 
     def reset(self) -> None:
@@ -48,7 +50,7 @@ class LedgerDriver:
         """Reflect a batch that ends before `end`, publishing nothing."""
         batch, strays = self._router.split(batch)
         with self._advancing(batch.partition, end):
-            self._guarded.absorb(batch)
+            self.rejections = self._guarded.absorb(batch)
         return strays
 
     def apply(self, batch: Batch, end: int) -> tuple[Outbox, list[Stray]]:

@@ -71,7 +71,7 @@ def test_replace_voids_only_its_own_source_in_its_own_pool(log):
 
 
 def test_replace_needs_a_source_and_spares_bad_rows(log):
-    with pytest.raises(RatingsError, match="--source"):
+    with pytest.raises(RatingsError, match="`source`"):
         publish(csv(*ROWS), log, replace=True)
     publish(csv(*ROWS), log, source="feed")
     with pytest.warns(stream.RatingsWarning) as warned:
@@ -170,7 +170,7 @@ def test_rows_with_revisions_behave_as_events(log):
 
 def test_undated_files_need_a_source_and_follow_the_pool(log):
     first, second = (csv(*rows, header="winner,loser") for rows in (["A,B", "B,C"], ["B,A", "C,A"]))
-    with pytest.raises(RatingsError, match="--source"):
+    with pytest.raises(RatingsError, match="`source`"):
         publish(first, log)
     publish(csv(*ROWS), log)
     publish(first, log, source="one")

@@ -221,3 +221,21 @@ def test_a_running_job_is_found_again_and_can_be_cancelled(page, api, monkeypatc
     press(page, "Cancel")
     expect(page.get_by_text("The valuation was cancelled")).to_be_visible()
     assert api.read(f"jobs/{job['id']}")["state"] == "cancelled"
+
+
+def test_a_voided_match_is_listed_and_comes_back_as_it_was(page, api):
+    api.send_events(*SEASON, result("5", "Ash", "Cedar", 3, 2, day=5, source="feed", weight=2))
+    before = api.ratings()
+    api.send_events(void("5"))
+    visit(page, api, "matches")
+    expect(page.locator(".entries li")).to_contain_text(["Ash 3 – 2 Cedar"])
+    page.get_by_role("link", name="Bring it back").click()
+    press(page, "Bring it back")
+    expect(page.locator(".score")).to_have_text("3 – 2")
+    assert (api.ratings(), api.read("voided")) == (before, [])
+
+    api.send_events(*(event | {"revision": 1, "away_score": 9} for event in SEASON[:2]))
+    visit(page, api, "team", team="Birch")
+    latest = page.locator(".entries li").first
+    expect(latest.get_by_role("link")).to_have_text(["Ash 2 – 9 Birch", "Cedar 1 – 9 Ash"])
+    expect(latest).to_contain_text("2 changes made together")

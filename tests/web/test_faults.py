@@ -8,7 +8,6 @@ import tracemalloc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from io import BytesIO
 
 import pytest
 
@@ -62,7 +61,7 @@ def test_a_reader_never_sees_a_write_that_is_then_rolled_back(log):
         assert seen.result() == ["default"]
 
 
-def test_a_bug_freezes_only_its_pool_in_the_server_and_in_commands(api, log, monkeypatch):
+def test_a_bug_freezes_only_its_pool_in_the_server_and_in_commands(api, log, monkeypatch, tmp_path):
     def cursed(method):
         return lambda self, batch: 1 / 0 if "cursed" in batch.pools() else method(self, batch)
 
@@ -82,7 +81,8 @@ def test_a_bug_freezes_only_its_pool_in_the_server_and_in_commands(api, log, mon
     with pytest.raises(PoolFrozenError):
         stream.load(log, pool="cursed")
     assert stream.verify(log).differences == []
-    assert stream.export(BytesIO(), log, warn=lambda _: None) == 3
+    assert stream.export(tmp_path / "backup.jsonl", log, warn=lambda _: None) == 3
+    assert [history.pool for history in stream.load(tmp_path / "backup.jsonl")] == ["sound"]
 
     monkeypatch.undo()
     writer_for(log).catch_up()

@@ -5,6 +5,7 @@ from itertools import islice
 import pytest
 
 import stream
+from stream.events.outputs import MatchChanged
 from stream.library.subscriber import Subscriber
 from stream.workers.follower import writer_for
 from tests.support.events import Run, alias, encoded, result, settings, void
@@ -110,3 +111,16 @@ def test_a_server_that_has_gone_is_a_clear_error(log):
         pass
     with pytest.raises(stream.RatingsError, match="Cannot reach"):
         stream.subscribe(api.address)
+
+
+def test_changes_to_matches_come_to_those_who_ask_and_an_id_without_them_resumes(api, log):
+    api.send_events(result("1", "A", "B"))
+    earlier_id = api.read("snapshot")["event_id"].rpartition(".")[0]
+    subscribers = [stream.subscribe(source, matches=True) for source in (api.address, log)]
+    api.send_events(result("1", "A", "B", 2, 0, revision=1))
+    for subscriber in subscribers:
+        with subscriber:
+            event = next(e for e in subscriber if isinstance(e, MatchChanged))
+            assert (event.change, event.home_score) == ("corrected", 2)
+    with api.listening(earlier_id, topic="matches") as take:
+        assert take(1)[0][1]["change"] == "corrected"

@@ -9,7 +9,7 @@ from litestar.params import HeaderParameter, QueryParameter
 from litestar.response import Stream
 
 from stream.events.inputs import clean_name
-from stream.events.outputs import Forecast, RatingChanged, Rejected
+from stream.events.outputs import Forecast, MatchChanged, RatingChanged, Rejected
 from stream.ledger.outbox import CHANGES, FORECASTS, REJECTED
 from stream.library.snapshot import Ratings, snapshot
 from stream.web import limits
@@ -20,7 +20,7 @@ from stream.web.routes.parameters import AnyPool, AnyTeam, Limit, Pool, Shared
 _REJECTION_REACH = 10_000
 
 Topics = Annotated[
-    list[Literal["changes", "forecasts", "rejected"]] | None,
+    list[Literal["changes", "forecasts", "matches", "rejected"]] | None,
     QueryParameter(description="Repeatable. Changes and forecasts, if left out."),
 ]
 
@@ -52,7 +52,7 @@ def _counted(app: Any) -> Any:
 @get(
     "/api/stream",
     middleware=[_counted],
-    reply=RatingChanged | Forecast | Rejected,
+    reply=RatingChanged | Forecast | MatchChanged | Rejected,
     reply_as="text/event-stream",
 )
 async def stream(

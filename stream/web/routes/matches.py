@@ -1,6 +1,7 @@
 """Results, fixtures and forecasts."""
 
 from dataclasses import replace
+from itertools import islice
 from typing import Annotated
 
 import msgspec
@@ -14,6 +15,7 @@ from stream.analysis.simulation.league import as_fixtures
 from stream.events.inputs import Fixture, Result, Void
 from stream.events.times import format_time, parse_times
 from stream.ledger.history import History
+from stream.ledger.match_history import Reported
 from stream.library.dates import end_of
 from stream.web.problems import Refusal
 from stream.web.results import Played, involving, played
@@ -62,13 +64,18 @@ class Effect(Struct, frozen=True):
 
 
 class MatchReport(Struct, frozen=True):
-    """`event` is the version that counts; post it with `next_revision` to correct it.
+    """`event` is the version that counts; `last` is the same or, for a void, what it withdrew.
 
+    To change the match, post it with `by_hand`, `next_revision`, and `version` as `if_version`.
     The forecast of a played match uses only the results before it.
     """
 
     event: Result | Fixture | Void
+    last: Result | Fixture | None
+    version: int
     next_revision: int
+    decided_by: str
+    reports: list[Reported]
     forecast: Prediction | None
     effects: list[Effect]
 
@@ -124,6 +131,19 @@ async def fixtures(
     return await service.answer(Asked(pool, min_offset), ("fixtures", team, start, limit), page)
 
 
+@get("/api/voided", reply=list[Result | Fixture])
+async def voided(
+    service: Shared, pool: Pool = None, limit: Limit = 50, min_offset: MinOffset = None
+) -> Json:
+    """List voided matches as they last stood, the most recently voided first."""
+
+    def latest(pool: str) -> list[Result | Fixture]:
+        with service.view(pool) as view:
+            return list(islice(view.voided(), limit))
+
+    return await service.answer(Asked(pool, min_offset), ("voided", limit), latest)
+
+
 @get("/api/forecast", reply=Prediction)
 async def forecast(
     service: Shared,
@@ -155,27 +175,28 @@ async def match(
     service: Shared,
     match_id: Annotated[str, named("As in the match's events.")],
     pool: Pool = None,
+    source: Annotated[str | None, named("Where two use the id for different matches.")] = None,
     min_offset: MinOffset = None,
 ) -> Json:
     """Get one match: the version that counts, its forecast and what it moved."""
 
     def report(pool: str) -> MatchReport:
         with service.view(pool) as view:
-            found, states = view.match(match_id), view.forecasting()[0]
+            found, states = view.match(match_id, source), view.forecasting()[0]
             history = service.history(pool)
         if not found:
             raise Refusal(404, f'There is no match "{match_id}" in pool "{pool}".')
-        event = found.event
-        next_revision = found.next_revision
+        event, prediction, effects = found.event, None, list[Effect]()
         if isinstance(event, Result):
-            return MatchReport(event, next_revision, *_as_played(history, event))
-        if (known_as := str(event.match_id)) not in history.fixture_ids:
-            return MatchReport(event, next_revision, None, [])
-        fixture = history.fixtures[[history.fixture_ids.index(known_as)]]
-        prediction = predict_each(states, history, fixture, [known_as])[0]
-        return MatchReport(event, next_revision, prediction, [])
+            prediction, effects = _as_played(history, event)
+        elif (known_as := str(event.match_id)) in history.fixture_ids:
+            fixture = history.fixtures[[history.fixture_ids.index(known_as)]]
+            prediction = predict_each(states, history, fixture, [known_as])[0]
+        return MatchReport(**msgspec.structs.asdict(found), forecast=prediction, effects=effects)
 
-    return await service.answer(Asked(pool, min_offset), ("match", match_id), report, slow=True)
+    return await service.answer(
+        Asked(pool, min_offset), ("match", match_id, source), report, slow=True
+    )
 
 
 def _as_played(history: History, result: Result) -> tuple[Prediction, list[Effect]]:
@@ -200,4 +221,4 @@ def _as_played(history: History, result: Result) -> tuple[Prediction, list[Effec
     return msgspec.structs.replace(prediction, stage="played"), effects
 
 
-ROUTES = [results, fixtures, forecast, match]
+ROUTES = [results, fixtures, voided, forecast, match]

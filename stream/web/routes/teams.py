@@ -9,14 +9,11 @@ from litestar.params import QueryParameter
 from msgspec import Struct
 
 from stream.accel.compiled import Array
-from stream.events.outputs import RatingChanged
 from stream.events.times import format_time
 from stream.ledger.history import History
-from stream.ledger.outbox import CHANGES
 from stream.ledger.standings import Standing
 from stream.library.dates import end_of
-from stream.log.contract import Log
-from stream.web.feed import Interest, latest_outputs
+from stream.web.restatements import Restatement, restatements
 from stream.web.results import Played, involving, played
 from stream.web.routes.parameters import (
     AsOf,
@@ -32,28 +29,12 @@ from stream.web.routes.parameters import (
 )
 from stream.web.service import Asked
 
-_RESTATEMENT_REACH = 20_000
-_decode = msgspec.json.Decoder(RatingChanged).decode
-
 
 class Step(Played, frozen=True):
     """A match, with the team's rating before and after it."""
 
     before: float
     after: float
-
-
-class Restatement(Struct, frozen=True):
-    """`match` is the late or corrected result behind it, where there still is one.
-
-    `played_at` is when that was played, or else the last result that had arrived.
-    """
-
-    offset: int
-    before: float
-    after: float
-    played_at: str
-    match: Played | None
 
 
 class Rival(Struct, frozen=True):
@@ -110,7 +91,7 @@ async def team_history(
         standing = next((row for row in table if row.team == name), None)
         others = [row for row in table if standing and row is not standing]
         others.sort(key=lambda row: abs(row.rank - (standing or row).rank))
-        restated = [] if as_of else _restatements(service.log, history, arrivals, name, chosen)
+        restated = [] if as_of else restatements(service, history, arrivals, name, chosen)
         return TeamHistory(
             name,
             chosen,
@@ -135,33 +116,6 @@ def _rival(history: History, outputs: Array, team: str, limit: int) -> Rival:
     indices = involving(history, history.matches, team)[-limit:]
     times = [format_time(time) for time in history.matches["played_at"][indices].tolist()]
     return Rival(team, times, _ratings(history, outputs, team, indices, "after"))
-
-
-def _restatements(
-    log: Log, history: History, arrivals: Array, team: str, model: str
-) -> list[Restatement]:
-    if not len(arrivals):
-        return []
-    interest = Interest(frozenset([CHANGES]), history.pool, team)
-    events = [
-        _decode(output.value)
-        for output in latest_outputs(log, interest, _RESTATEMENT_REACH)
-        if b'"cause":"restatement"' in output.value
-    ]
-    by_arrival = np.argsort(arrivals["offset"], kind="stable") if events else np.zeros(0, "i8")
-    offsets, found = arrivals["offset"][by_arrival], []
-    for event in events:
-        last = max(0, int(np.searchsorted(offsets, event.offset, "right")) - 1)
-        cause = played(history, arrivals, by_arrival[last : last + 1])[0]
-        is_cause = offsets[last] == event.offset
-        found += [
-            Restatement(
-                event.offset, c.before, c.after, cause.played_at, cause if is_cause else None
-            )
-            for c in event.changes
-            if (c.team, c.model) == (team, model)
-        ]
-    return found
 
 
 ROUTES = [team_history]

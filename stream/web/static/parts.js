@@ -114,6 +114,9 @@ export function score(match, side) {
   return match.outcome === "draw" ? "D" : match.outcome === side ? "W" : "L";
 }
 
+export const versus = (match) =>
+  [h("bdi", match.home), match.type === "fixture" ? " v " : ` ${score(match, "home")} – ${score(match, "away")} `, h("bdi", match.away)];
+
 export function resultCard(page, match) {
   const line = (side) =>
     h(`.side.${[side, "draw"].includes(match.outcome) ? "" : "beaten"}`, named(match[side]), h("b", score(match, side)));

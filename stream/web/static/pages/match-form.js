@@ -4,7 +4,7 @@ import { read, send } from "../api.js";
 import { h, redraw } from "../dom.js";
 import { action, form, neutralTick, tick } from "../form.js";
 import { capital, day, isoDay } from "../format.js";
-import { choice, field, notify, score } from "../parts.js";
+import { choice, field, notify, versus } from "../parts.js";
 
 const MAX_SCORE = 100_000;
 const SHARED_FIELDS = ["played_at", "home", "away", "sequence", "neutral", "knockout", "competition", "season", "source"];
@@ -13,7 +13,8 @@ const number = (text) => (text === "" ? undefined : Number(text));
 /** `report` is the match as /api/match gave it, or null for a new one. */
 export function matchForm(page, pool, report) {
   const { words } = page;
-  const held = report?.event ?? {};
+  const held = report?.last ?? report?.event ?? {};
+  const isVoid = report?.event.type === "void";
   // Chosen once, so that sending again after a lost reply cannot count the match twice.
   const newId = `entered-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
   // Results entered for one day keep the order in which they were entered.
@@ -30,11 +31,10 @@ export function matchForm(page, pool, report) {
     const fixture = !report && intent === "result" && (settles.hidden || values.settles) && (await fixtureFor(into, values));
     const base = fixture || seen;
     const event = { ...eventOf(intent, values, base), pool: into };
-    if (await hasChanged()) return comparison(newer.event, event);
     try {
       await send("events", event);
     } catch (problem) {
-      if (await hasChanged()) return comparison(newer.event, event);
+      if (problem.status && (await hasChanged())) return comparison(newer.event, event);
       throw problem;
     }
     notify({ void: "The match is void.", fixture: "The fixture is saved." }[intent] ?? (fixture ? "The result is saved, and settles its fixture." : "The result is saved."));
@@ -52,16 +52,16 @@ export function matchForm(page, pool, report) {
 
   async function hasChanged() {
     newer = seen && (await read("match", { pool, match_id: held.match_id }));
-    return JSON.stringify(newer?.event) !== JSON.stringify(seen?.event);
+    return newer?.version !== seen?.version || newer?.event.match_id !== seen?.event.match_id;
   }
 
   function eventOf(type, values, base) {
-    const old = base?.event ?? { match_id: newId, sequence };
-    const revision = !base ? 0 : type === "result" ? base.next_revision : Math.max(base.next_revision, (old.revision ?? 0) + 1);
-    if (type === "void") return { type, match_id: old.match_id, revision };
+    const old = base?.last ?? base?.event ?? { sequence };
+    const repair = base ? { match_id: base.event.match_id, revision: base.next_revision, by_hand: true, if_version: base.version } : { match_id: newId };
+    if (type === "void") return { type, ...repair };
     const kept = type === "result" ? old : Object.fromEntries(SHARED_FIELDS.map((name) => [name, old[name]]));
     const event = {
-      ...kept, type, match_id: old.match_id, revision, home: values.home, away: values.away,
+      ...kept, type, ...repair, recorded_at: undefined, home: values.home, away: values.away,
       played_at: old.played_at && isoDay(old.played_at) === values.date ? old.played_at : values.date,
       neutral: Boolean(values.neutral || (!report && old.neutral)),
       competition: values.competition || (report ? undefined : old.competition),
@@ -93,9 +93,9 @@ export function matchForm(page, pool, report) {
       !report && field("Pool", "pool", { value: pool, required: true, maxlength: 256 })),
     neutralTick(page, report ? Boolean(held.neutral) : undefined), settles,
     h(".actions",
-      action("result", held.type === "result" ? "Save the correction" : "Save the result", "primary"),
-      (!report || held.type === "fixture") && action("fixture", report ? "Save the fixture" : "Save as a fixture"),
-      report && held.type !== "void" && action("void", "Void the match", "danger", { formnovalidate: true })),
+      action("result", held.type === "result" ? (isVoid ? "Bring it back" : "Save the correction") : "Save the result", "primary"),
+      (!report || held.type === "fixture") && action("fixture", isVoid ? "Bring the fixture back" : report ? "Save the fixture" : "Save as a fixture"),
+      report && !isVoid && action("void", "Void the match", "danger", { formnovalidate: true })),
     !report && h("p.hint", "To correct, postpone or void a match, open it from ", h("a", { href: page.link("matches") }, "Matches"), "."));
   if (!report) element.addEventListener("change", offerFixture);
   return element;
@@ -125,7 +125,7 @@ async function listedFixture(pool, { home, away, date }) {
 
 function comparison(theirs, ours) {
   const version = (event) => event.type === "void" ? "Void" : [
-    h("bdi", event.home), event.type === "result" ? ` ${score(event, "home")} – ${score(event, "away")} ` : " v ", h("bdi", event.away),
+    versus(event),
     `, ${[day(event.played_at), event.competition, event.neutral && "neutral"].filter(Boolean).join(", ")}`,
   ];
   return h(".question", { role: "alert" },

@@ -35,7 +35,7 @@ function scoreboard(page, { event, forecast }) {
 function details(page, { event, forecast, effects }) {
   if (!forecast) {
     return card(null, empty("This match does not count", "It has been voided, and the ratings are as if it had never been played.",
-      h("a.button", { href: page.link("enter", { id: event.match_id }) }, "Enter it again")));
+      h("a.button", { href: page.link("enter", { id: event.match_id }) }, "Bring it back")));
   }
   const { scorelines, models, model } = forecast;
   const byModel = Object.entries(models).filter(([name]) => !page.pool.idle_models.includes(name)).map(([name, of]) => [

@@ -2,10 +2,11 @@
 
 import { h } from "../dom.js";
 import { neutralTick } from "../form.js";
-import { capital } from "../format.js";
-import { card, empty, field, fixtureCard, layout, pager, resultCard, teamSuggestions } from "../parts.js";
+import { capital, day } from "../format.js";
+import { card, empty, field, fixtureCard, layout, pager, resultCard, teamSuggestions, versus } from "../parts.js";
 
 const PAGE_SIZE = 12;
+const MOST_VOIDED = 999;
 
 export default function matches(page) {
   const { words } = page;
@@ -19,6 +20,17 @@ export default function matches(page) {
     ]);
     return panel;
   };
+  const shown = () => Number(page.params.voided) || PAGE_SIZE;
+  const showMore = () => {
+    page.remember({ voided: Math.min(4 * shown(), MOST_VOIDED) });
+    voided.refresh();
+  };
+  const voided = page.panel(() => page.read("voided", { limit: shown() + 1 }), (events) => events.length > 0 && card("Voided", [
+    h("ul.entries", events.slice(0, shown()).map((event) => h("li",
+      h("div", versus(event), h("small", day(event.played_at))),
+      h("a.button", { href: page.link("enter", { id: event.match_id }) }, "Bring it back")))),
+    events.length > shown() && shown() < MOST_VOIDED && h(".pager", h("button.button", { onclick: showMore }, "Show more")),
+  ]), { lines: 1 });
   const onsubmit = (event) => {
     event.preventDefault();
     location.href = page.link("match", Object.fromEntries(new FormData(event.target)));
@@ -31,5 +43,6 @@ export default function matches(page) {
       neutralTick(page),
       h("button.button.primary", "Forecast"), teamSuggestions(page))),
     card("Coming up", list("fixtures", fixtureCard, empty("No fixtures", "They appear here with their forecasts.", h("a.button", { href: page.link("enter") }, "Enter a fixture")))),
-    card("Results", list("results", resultCard, empty("No results yet"))));
+    card("Results", list("results", resultCard, empty("No results yet"))),
+    voided);
 }

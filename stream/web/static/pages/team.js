@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { count, day, digitsFor, fixed, modelName, signed } from "../format.js";
 import {
-  card, change, crest, empty, facts, fixtureCard, grid, heading, layout, modelSwitch, pager, resultChip, segments, teamLink,
+  card, change, crest, empty, facts, fixtureCard, grid, heading, layout, modelSwitch, pager, resultChip, segments, teamLink, versus,
 } from "../parts.js";
 import { ratingChart } from "../rating-chart.js";
 
@@ -74,11 +74,16 @@ function effectsOf(page, { team, matches, standing }, go) {
 
 function restatementsOf(page, { restatements }) {
   if (!restatements.length) return h("p.note", "No late, corrected or voided result has moved this rating lately.");
-  return h("ul.entries", restatements.slice(-6).reverse().map(({ before, after, match, played_at }) => {
-    const cause = match
-      ? h("a", { href: page.link("match", { id: match.match_id }) }, h("bdi", match.home), " v ", h("bdi", match.away))
-      : "An earlier change to the record";
-    const kind = !match ? "Void, alias, settings or a result changed since" : `${match.revision ? "Corrected" : "Late"} result of ${day(played_at)}`;
-    return h("li", h("div", cause, h("small", kind)), h("span", { title: signed(after - before, 6) }, change(after - before, digitsFor(after) + 2)));
+  const describe = ({ kind, match_id, name, match }) => {
+    if (kind === "alias") return ["An alias of ", h("bdi", name)];
+    if (kind !== "match") return `The pool's ${kind}`;
+    return h("a", { href: page.link("match", { id: match_id }) }, match ? versus(match) : ["Match ", h("bdi", match_id)]);
+  };
+  return h("ul.entries", restatements.slice(-6).reverse().map(({ before, after, match, causes, cause_count }) => {
+    const kind = match ? `${match.revision ? "Corrected" : "Late"} result of ${day(match.played_at)}`
+      : cause_count > 1 && `The net effect of ${count(cause_count)} changes made together`;
+    return h("li",
+      h("div", causes.length ? causes.map((cause) => h("div", describe(cause))) : "An earlier change to the record", kind && h("small", kind)),
+      h("span", { title: signed(after - before, 6) }, change(after - before, digitsFor(after) + 2)));
   }));
 }
