@@ -81,7 +81,7 @@ def asyncapi() -> dict[str, Any]:
             "title": "Rating Stream",
             "version": _VERSION,
             "description": "Outputs are written in transactions: read them with "
-            "`isolation.level=read_committed`. `--prefix` replaces `ratings.` in every name.",
+            "`isolation.level=read_committed`. Another prefix replaces `ratings.` in every name.",
         },
         "defaultContentType": "application/json",
         "servers": {"broker": {"host": "localhost:9092", "protocol": "kafka"}},

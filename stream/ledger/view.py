@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.columns.entries import VOID
+from stream.columns.entries import NO_ROW, VOID
 from stream.columns.participants import Lineups
 from stream.columns.strings import StringColumn
 from stream.errors import UnknownNameError
@@ -186,17 +186,15 @@ class PoolView:
         rows = np.flatnonzero(
             (entries["kind"] == VOID) & entries["current"] & (entries["pool"] == self._number)
         )
-        seen = set()
+        joins, seen = self._ledger.joins, set[int]()
         for row in rows[::-1]:
+            related = joins.closure(np.array([row]))
+            if row in seen or (joins.counted(related) != NO_ROW).any():
+                continue
+            seen.update(related.tolist())
             [match_id] = store.match_ids(np.array([row]))
             found = self.match(match_id, store.labels[store.matches["source"][row]])
-            if (
-                found
-                and isinstance(found.event, Void)
-                and found.last
-                and found.reports[0].offset not in seen
-            ):
-                seen.add(found.reports[0].offset)
+            if found and isinstance(found.event, Void) and found.last:
                 yield found.last
 
     def _reports(

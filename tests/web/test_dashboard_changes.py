@@ -112,8 +112,9 @@ def test_a_file_that_changes_the_log_is_shown_first_and_errors_name_controls(pag
     visit(page, api, "enter")
     fill(page, Source="league")
     choose("2024-01-01,Ash,Birch,1,0\n")
-    os.utime(file, (0, 0))
-    file.write_text("")
+    page.get_by_label("File").evaluate("input => input.files[0].text()")
+    file.write_text(HEADER)
+    os.utime(file, (1e9, 1e9))
     press(page, "Publish the file")
     expect(page.get_by_role("alert")).to_contain_text("has changed since you chose it")
 

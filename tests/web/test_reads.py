@@ -117,3 +117,13 @@ def test_a_pool_with_no_results_can_be_read(api):
         assert api.read("board", pool=pool)["rows"] == api.read("results", pool=pool)["rows"] == []
     assert api.read("team", pool="new", team="X")["standing"] is None
     assert api.read("fixtures", pool="bare")["total"] == 0
+
+
+def test_only_matches_that_no_longer_count_are_listed_as_voided(api):
+    twice = [result(source, "A", "B", source=source) for source in ("x", "y")]
+    api.send_events(*twice, result("1", "C", "D", source="x"), fixture("2", "C", "A"))
+    api.send_events(void("x", source="x"), void("1"), void("2"))
+    assert [(e["type"], e["match_id"]) for e in api.read("voided")] == [
+        ("fixture", "2"),
+        ("result", "1"),
+    ]
