@@ -186,6 +186,8 @@ class PoolView:
         rows = np.flatnonzero(
             (entries["kind"] == VOID) & entries["current"] & (entries["pool"] == self._number)
         )
+        if store.pools["mixed"][self._number]:  # Another source may still report the match.
+            rows = rows[entries["by_hand"][rows] | (store.matches["source"][rows] == 0)]
         joins, seen = self._ledger.joins, set[int]()
         for row in rows[::-1]:
             related = joins.closure(np.array([row]))

@@ -121,9 +121,8 @@ def test_a_pool_with_no_results_can_be_read(api):
 
 def test_only_matches_that_no_longer_count_are_listed_as_voided(api):
     twice = [result(source, "A", "B", source=source) for source in ("x", "y")]
-    api.send_events(*twice, result("1", "C", "D", source="x"), fixture("2", "C", "A"))
-    api.send_events(void("x", source="x"), void("1"), void("2"))
-    assert [(e["type"], e["match_id"]) for e in api.read("voided")] == [
-        ("fixture", "2"),
-        ("result", "1"),
-    ]
+    events = [*twice, result("1", "C", "D", source="x"), fixture("2", "C", "A")]
+    events += [void("x", source="x"), void("1"), void("2")]
+    api.send_events(*(event | {"pool": "cup"} for event in events))
+    listed = [(event["type"], event["match_id"]) for event in api.read("voided", pool="cup")]
+    assert listed == [("fixture", "2"), ("result", "1")]
