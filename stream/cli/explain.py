@@ -114,14 +114,22 @@ def _print_section(title: str, rows: list[dict[str, Any]], formats: dict[str, st
     print_rows(rows, Format.TABLE, title=title, formats=formats)
 
 
+def _result(match: "MatchChange") -> str:
+    if match.sides and match.sides > 2:
+        return f"{match.place} of {match.sides}"
+    score = "" if match.scored is None else f" {match.scored}–{match.conceded}"
+    return f"{match.result:4}{score}".rstrip()
+
+
 def _match_rows(matches: Sequence["MatchChange"]) -> list[dict[str, Any]]:
     is_dated = any(match.played_at != UNDATED_DAY for match in matches)
     return [
         ({"date": m.played_at[:10]} if is_dated else {})
+        | ({"with": m.teammates or ""} if any(other.teammates for other in matches) else {})
         | {
             "opponent": m.opponent,
             "venue": m.venue,
-            "result": m.result if m.scored is None else f"{m.result:4} {m.scored}–{m.conceded}",
+            "result": _result(m),
             "change": m.change,
             "rating": m.after,
             "chance": m.expected,

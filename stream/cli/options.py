@@ -1,6 +1,5 @@
 """Options that several commands take. Each can also come from a RATINGS_* variable."""
 
-import csv
 import tomllib
 from enum import StrEnum
 from pathlib import Path
@@ -109,6 +108,6 @@ def _read_assignment(assignment: str) -> dict[str, Any]:
 
 
 def listed(text: str) -> list[str]:
-    """Items between commas. One that holds a comma goes in double quotes."""
-    rows = csv.reader(text.splitlines(), skipinitialspace=True)
-    return [item.strip() for row in rows for item in row if item.strip()]
+    from stream.library.names import names_in
+
+    return names_in(text)

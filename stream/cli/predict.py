@@ -15,11 +15,13 @@ from stream.errors import RatingsError
 if TYPE_CHECKING:
     from stream.analysis.forecast.markets import Scorelines
     from stream.analysis.forecast.predict import Prediction
+    from stream.analysis.forecast.sides import SidesPrediction
     from stream.ledger.history import History
 
 
 MAX_FULL_FORECASTS = 100_000
 _GRID_SIDE, _MOST_NOTES = 6, 5
+_SIDE_FORMATS = {"p_win": ".1%", "expected_place": ".2f"}
 _IN_PLAY = (
     "home",
     "away",
@@ -41,6 +43,14 @@ def predict(
     source: Source,
     home: Annotated[str | None, typer.Option(envvar="RATINGS_HOME", help="The home team.")] = None,
     away: Annotated[str | None, typer.Option(envvar="RATINGS_AWAY", help="The away team.")] = None,
+    side: Annotated[
+        list[str] | None,
+        typer.Option(
+            envvar="RATINGS_SIDE",
+            metavar="A,B,...",
+            help="One side's players, in place of --home and --away. Give two or more.",
+        ),
+    ] = None,
     neutral: Annotated[
         bool, typer.Option("--neutral", envvar="RATINGS_NEUTRAL", help="Neither is at home.")
     ] = False,
@@ -82,6 +92,17 @@ def predict(
     from stream.library.predict import lasting, with_fixtures
     from stream.library.replay import history_as_of
 
+    if side:
+        from stream.library.predict import predict_sides
+
+        if (home, away, minute, score, fixtures) != (None,) * 5:
+            raise RatingsError("--side does not go with --home, --away, --fixtures or a score.")
+        history, sides = source.history().choosing(source.choice()), list(map(options.listed, side))
+        found = predict_sides(
+            history, sides, on=on, competition=competition, newcomers=newcomer or (), as_of=as_of
+        )
+        _print_sides(found, output)
+        return
     is_one = home is not None and away is not None
     if not is_one and (home, away, on, competition, minute, score) != (None,) * 6:
         raise RatingsError("To forecast one match, give both --home and --away.")
@@ -132,15 +153,14 @@ def _print_json_list(history: "History") -> None:
     """A few at a time, as a grid of basketball scores is large."""
     import msgspec
 
-    from stream.analysis.forecast.predict import forecaster_of, predict_each
+    from stream.analysis.forecast.predict import forecaster_of
+    from stream.analysis.forecast.sides import predict_all
 
     states, out = forecaster_of(history), sys.stdout.buffer
     for first in range(0, len(history.fixtures), 100):
         span = slice(first, first + 100)
         odds = None if history.fixture_odds is None else history.fixture_odds[span]
-        some = predict_each(
-            states, history, history.fixtures[span], history.fixture_ids[span], odds
-        )
+        some = predict_all(states, history, history.fixtures[span], history.fixture_ids[span], odds)
         out.write((b"," if first else b"[") + msgspec.json.encode(some)[1:-1])
     out.write(b"]\n")
 
@@ -153,6 +173,9 @@ def _print_frame(history: "History", output: Format) -> None:
     frame = with_times_as_text(forecasts_frame(history))
     if output is Format.CSV:
         write_csv(frame, sys.stdout.buffer)
+        return
+    if "side" in frame.columns:
+        print_rows(frame.drop("played_at", "model").to_dicts(), output, formats=_SIDE_FORMATS)
         return
     notes: dict[str, None] = {}
     is_dated, rows = frame["played_at"].n_unique() > 1, []
@@ -177,6 +200,19 @@ def _print_frame(history: "History", output: Format) -> None:
         rows.append(row)
     print_rows(rows, output, formats={column: ".1%" for row in rows for column in row})
     note(printable(" ".join([f"Forecast by {frame['model'][0]}.", *list(notes)[:_MOST_NOTES]])))
+
+
+def _print_sides(prediction: "SidesPrediction", output: Format) -> None:
+    from stream.analysis.forecast.predict import newcomer_note
+    from stream.analysis.forecast.sides import side_rows
+
+    if output is Format.JSON:
+        print_json(prediction)
+        return
+    print_rows(side_rows(prediction), output, formats=_SIDE_FORMATS)
+    draw = "" if prediction.p_draw is None else f" The chance of a draw is {prediction.p_draw:.1%}."
+    notes = map(newcomer_note, prediction.newcomers[:_MOST_NOTES])
+    note(printable(" ".join([f"Forecast by {prediction.model}.{draw}", *notes])))
 
 
 def _print_match(prediction: "Prediction") -> None:

@@ -27,6 +27,34 @@ def replay(
     source: Source,
     as_of: options.AsOf = None,
     top: options.Top = None,
+    everyone: Annotated[
+        bool,
+        typer.Option("--all", envvar="RATINGS_ALL", help="List teams that are no longer active."),
+    ] = False,
+    min_played: Annotated[
+        int | None,
+        typer.Option(envvar="RATINGS_MIN_PLAYED", help="List only teams with this many results."),
+    ] = None,
+    active_within: Annotated[
+        float | None,
+        typer.Option(
+            envvar="RATINGS_ACTIVE_WITHIN",
+            metavar="DAYS",
+            help="List only teams that played within this long of the last result.",
+        ),
+    ] = None,
+    competition: Annotated[
+        str | None,
+        typer.Option(envvar="RATINGS_COMPETITION", help="List only the teams that play in it."),
+    ] = None,
+    cautious: Annotated[
+        bool,
+        typer.Option(
+            "--cautious",
+            envvar="RATINGS_CAUTIOUS",
+            help="Rank by rating less twice its uncertainty.",
+        ),
+    ] = False,
     changes: Annotated[
         Path | None,
         typer.Option(
@@ -38,6 +66,7 @@ def replay(
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Rate results and print the table."""
+    from stream.analysis.leaderboard.listing import Listing, ranked_again
     from stream.library.replay import changes_of, table_of
 
     if changes:
@@ -45,13 +74,16 @@ def replay(
 
         check_suffix(changes)
         _refuse_to_overwrite(changes, source)
+    listing = Listing(min_played, active_within, competition, cautious)
     choice, histories = source.choice(), source.histories()
-    table = table_of(histories, choice, as_of, _note_controls)
+    table = table_of(histories, choice, as_of, _note_controls, listing)
     if changes:
         frame = changes_of(histories, choice, as_of)
         write_frame(frame, changes)
         note(f"Wrote {len(frame):,} rows to {changes}.")
-    if not table:
+    if not table and listing != Listing():
+        note("No team meets those conditions.")
+    elif not table:
         note(f"There are no results up to {as_of}." if as_of else "There are no results yet.")
 
     if output is not Format.TABLE:
@@ -62,7 +94,13 @@ def replay(
         title = f"Pool {pool}" if len(histories) > 1 else None
         if place:
             print()
-        _print_side_by_side(list(rows), title, top)
+        whole = list(rows)
+        shown = whole if everyone else ranked_again(row for row in whole if row.active)
+        if shown:
+            _print_side_by_side(shown, title, top)
+        if hidden := len({row.team for row in whole} - {row.team for row in shown}):
+            teams = "1 team that is" if hidden == 1 else f"{hidden:,} teams that are"
+            note(f"Left out: {teams} no longer active. --all lists every team.")
 
 
 def _note_controls(board: "Leaderboard") -> None:
@@ -107,6 +145,15 @@ def _print_side_by_side(table: Sequence["Standing"], title: str | None, top: int
                     )
                 elif row.uncertainty is not None:
                     line[f"{model} ±"] = row.uncertainty
-    played = {row.team: row.played for row in table}
-    shown = [line | {"played": played[team]} for team, line in lines.items()]
+                if row.cautious is not None and model == next(iter(by_model)):
+                    line["cautious"], formats["cautious"] = row.cautious, spec
+    rows_of = {row.team: row for row in table}
+    shown = [line | {"played": rows_of[team].played} for team, line in lines.items()]
+    if not all(row.active for row in table):
+        for line in shown:
+            line["last_played"] = str(rows_of[line["team"]].last_played or "")[:10]
+    # In a pool so young that every rating is provisional, the mark would tell nothing.
+    if any(rows_of[team].provisional for team in lines) and not all(r.provisional for r in table):
+        for line in shown:
+            line[""] = "provisional" if rows_of[line["team"]].provisional else ""
     print_rows(shown, Format.TABLE, title=title, formats=formats)

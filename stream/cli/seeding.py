@@ -1,4 +1,4 @@
-"""`ratings seed` and `ratings pair`."""
+"""`ratings seed`, `ratings pair` and `ratings balance`."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ import typer
 from stream.cli import options
 from stream.cli.groups import with_groups
 from stream.cli.options import Format
-from stream.cli.printing import note, print_rows, rating_format
+from stream.cli.printing import note, print_json, print_rows, printable, rating_format
 from stream.cli.source import Source
 
 Teams = Annotated[
@@ -16,11 +16,21 @@ Teams = Annotated[
         envvar="RATINGS_TEAMS", metavar="A,B,...", help="By default, those of the latest season."
     ),
 ]
+Newcomers = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--newcomer",
+        envvar="RATINGS_NEWCOMER",
+        metavar="NAME",
+        help="Is new, though the name is close to another's. Repeatable.",
+    ),
+]
 
 
 def register(app: typer.Typer) -> None:
     app.command()(with_groups(seed))
     app.command()(with_groups(pair))
+    app.command()(with_groups(balance))
 
 
 def seed(
@@ -56,6 +66,13 @@ def pair(
             help="Earlier meetings are no rematch. By default, the latest season's first day.",
         ),
     ] = None,
+    rematches: Annotated[
+        bool,
+        typer.Option(
+            "--rematches", envvar="RATINGS_REMATCHES", help="Pair teams even if they have met."
+        ),
+    ] = False,
+    newcomers: Newcomers = None,
     informative: Annotated[
         int | None,
         typer.Option(
@@ -80,9 +97,60 @@ def pair(
         return
     history = source.history().choosing(source.choice(), fits=True)
     pairing = pair(
-        history, None if teams is None else options.listed(teams), start=start, as_of=as_of
+        history,
+        None if teams is None else options.listed(teams),
+        start=start,
+        rematches=rematches,
+        newcomers=newcomers or (),
+        as_of=as_of,
     )
+    _note_newcomers(pairing.newcomers)
     if pairing.since:
         note(f"No pair has met since {pairing.since}.")
     spec = rating_format(pairing.pairs[0].home_rating)
     print_rows(pairing.pairs, output, formats={"home_rating": spec, "away_rating": spec})
+
+
+def balance(
+    source: Source,
+    players: Annotated[
+        str, typer.Option(envvar="RATINGS_PLAYERS", metavar="A,B,...", help="Everyone who plays.")
+    ],
+    sides: Annotated[int, typer.Option(envvar="RATINGS_SIDES", help="How many sides.")] = 2,
+    together: Annotated[
+        list[str] | None,
+        typer.Option(
+            envvar="RATINGS_TOGETHER", metavar="A,B", help="Friends who share a side. Repeatable."
+        ),
+    ] = None,
+    newcomers: Newcomers = None,
+    as_of: options.AsOf = None,
+    output: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Split players into the most even sides."""
+    from msgspec.structs import asdict
+
+    from stream.analysis.forecast.sides import side_name
+    from stream.library.seeding import balance
+
+    split = balance(
+        source.history().choosing(source.choice()),
+        options.listed(players),
+        sides=sides,
+        together=[options.listed(friends) for friends in together or ()],
+        newcomers=newcomers or (),
+        as_of=as_of,
+    )
+    _note_newcomers(split.newcomers)
+    if output is Format.JSON:
+        print_json(split)
+        return
+    rows = [asdict(side) | {"players": side_name(side.players)} for side in split.sides]
+    formats = {"rating": rating_format(split.sides[0].rating), "p_win": ".1%"}
+    print_rows(rows, output, formats=formats | {"expected_place": ".2f"})
+    note(f"Rated by {split.model}.")
+
+
+def _note_newcomers(names: list[str]) -> None:
+    if names:
+        note(printable(f"With no results, and rated as newcomers: {', '.join(names)}."))

@@ -7,12 +7,13 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from stream.accel.compiled import Array, kernel
+from stream.accel.compiled import Array
 from stream.columns.annotations import LabelColumn, OwnLabels, PairedNumbers
 from stream.columns.matches import LABELS
 from stream.columns.participants import Lineups, no_lineups
 from stream.errors import RatingsError, UnknownNameError, option
 from stream.events.inputs import clean_name
+from stream.ledger.appearances import tally
 from stream.ledger.links import linked_groups
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.loops import Outputs, Rated, rate
@@ -127,9 +128,9 @@ class History:
         """The number of a team that a user named."""
         name = clean_name(name)
         name = self.aliases.get(name, name)
-        if name not in self._team_numbers:
+        if name not in self.team_numbers:
             raise UnknownNameError(f'team in pool "{self.pool}" called', name, self.teams)
-        return self._team_numbers[name]
+        return self.team_numbers[name]
 
     def rate(self, model: str) -> Rated:
         """The state of a model or a variant after every result."""
@@ -139,12 +140,19 @@ class History:
         """Its forecast of each result from the earlier ones, and what each moved."""
         return Rated.cold(self.settings[model], self).score(self.matches, self)
 
-    @cached_property
+    @property
     def played(self) -> Array:
         """How many results each team has."""
-        played = np.zeros(len(self.teams), "i8")
-        _count_teams(self.matches, played)
-        return played
+        return self._tally[0]
+
+    @property
+    def last_matches(self) -> Array:
+        """The index of each team's last result, or NEVER."""
+        return self._tally[1]
+
+    @cached_property
+    def _tally(self) -> tuple[Array, Array]:
+        return tally(self.matches, self.lineups, len(self.teams))
 
     @cached_property
     def groups(self) -> Array:
@@ -155,7 +163,7 @@ class History:
         return linked_groups(self.matches, rows, self.lineups, teams, self.teams)
 
     @cached_property
-    def _team_numbers(self) -> dict[str, int]:
+    def team_numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.teams)}
 
 
@@ -167,10 +175,3 @@ def texts_in(wanted: str | int | Sequence[str | int]) -> list[str]:
 def _among(read: Callable[[Array], Any], chosen: Array, indices: Array) -> Any:
     """Not a closure, so that a history can be sent to another process."""
     return read(chosen[indices])
-
-
-@kernel
-def _count_teams(matches: Array, played: Array) -> None:
-    for i in range(len(matches)):
-        played[matches[i].home] += 1
-        played[matches[i].away] += 1

@@ -7,15 +7,18 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.codec.json_writer import JsonWriter
-from stream.columns.strings import StringColumn
+from stream.columns.strings import StringColumn, concatenate
 from stream.ledger.outbox import CHANGES, FORECASTS, TABLE, Outbox
 from stream.ledger.ratings import Ratings
+from stream.ledger.side_events import Events, SideEvents
 from stream.ledger.store import MatchStore
 from stream.models.blend.forecaster import BLEND
 from stream.models.contract import MOVEMENTS, PROBABILITIES
 from stream.models.loops import Outputs
 from stream.models.registry import model_of
 from stream.models.settings import Settings, voting, why_missing
+
+_NONE = np.zeros(0, bool)
 
 
 def add_matches(
@@ -30,11 +33,66 @@ def add_matches(
     """A forecast for each row and, if they have been played, what each moved."""
     if not outputs:
         return
-    by_match = {name: found.matches for name, found in outputs.items() if name != BLEND}
-    writer, pools = JsonWriter(), store.entries["pool"][rows]
-    keys = store.pool_names.texts.take(pools)
-    heading = [writer.strings(store.pool_names.texts, pools), writer.numbers(offsets)]
+    is_sided = store.matches["lineup"][rows] > 0 if len(store.lineups.participants) else _NONE
+    pools = store.entries["pool"][rows]
+    if not is_sided.any():
+        keys = store.pool_names.texts.take(pools)
+        for topic, values in _pair_events(store, settings, rows, offsets, outputs, stage).items():
+            outbox.add_records(topic, keys, values)
+        return
+
+    def of(chosen: Array) -> tuple[Array, Array, dict[str, Outputs]]:
+        some = {
+            name: Outputs(found.matches[chosen], found.players) for name, found in outputs.items()
+        }
+        return rows[chosen], offsets[chosen], some
+
+    sided, paired = np.flatnonzero(is_sided), np.flatnonzero(~is_sided)
+    pairs = _pair_events(store, settings, *of(paired), stage) if len(paired) else {}
+    for topic, (values, owners) in _side_events(store, settings, *of(sided), stage).items():
+        owners = sided[owners]
+        if pairs:
+            owners = np.append(owners, paired)
+            order = np.argsort(owners, kind="stable")
+            values, owners = concatenate([values, pairs[topic]]).take(order), owners[order]
+        outbox.add_records(topic, store.pool_names.texts.take(pools[owners]), values)
+
+
+def _side_events(
+    store: MatchStore,
+    settings: Settings,
+    rows: Array,
+    offsets: Array,
+    outputs: dict[str, Outputs],
+    stage: str,
+) -> dict[str, Events]:
+    writer = JsonWriter()
+    heads = writer.render(
+        '"pool":"%s","offset":%s,"match_id":"%s"', _heading(writer, store, rows, offsets)
+    )
+    events = SideEvents(store, settings, rows, heads, outputs)
+    changes = {CHANGES: events.changes()} if stage == "played" else {}
+    return changes | {FORECASTS: events.forecasts(stage)}
+
+
+def _heading(writer: JsonWriter, store: MatchStore, rows: Array, offsets: Array) -> list[Array]:
+    """The cells of the pool, the offset and the match's id."""
+    pool = writer.strings(store.pool_names.texts, store.entries["pool"][rows])
     match_id = writer.strings(store.ids.texts, store.entries["match_id"][rows])
+    return [pool, writer.numbers(offsets), match_id]
+
+
+def _pair_events(
+    store: MatchStore,
+    settings: Settings,
+    rows: Array,
+    offsets: Array,
+    outputs: dict[str, Outputs],
+    stage: str,
+) -> dict[str, StringColumn]:
+    by_match = {name: found.matches for name, found in outputs.items() if name != BLEND}
+    writer, events = JsonWriter(), {}
+    heading = _heading(writer, store, rows, offsets)
     home, away = (
         writer.strings(store.team_names.texts, store.matches[side][rows])
         for side in ("home", "away")
@@ -53,15 +111,13 @@ def add_matches(
             '{"type":"rating-changed","pool":"%s","offset":%s,"cause":"result",'
             f'"match_id":"%s","changes":[{",".join(moves)}]}}'
         )
-        changes = writer.render(template, [*heading, match_id, *move_cells])
-        outbox.add_records(CHANGES, keys, changes)
+        events[CHANGES] = writer.render(template, [*heading, *move_cells])
 
     if len(voting(settings)) > 1:
         chances = outputs[BLEND].matches
         cells[BLEND] = _chance_cells(writer, np.stack([chances[p] for p in PROBABILITIES], axis=1))
     template, details = _forecast_template(settings, stage, cells)
-    forecasts = writer.render(template + "}", [*heading, match_id, home, away, *details])
-    outbox.add_records(FORECASTS, keys, forecasts)
+    return events | {FORECASTS: writer.render(template + "}", [*heading, home, away, *details])}
 
 
 def add_live(

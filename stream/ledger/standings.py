@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from stream.accel.compiled import Array
 from stream.ledger.history import History
@@ -23,6 +23,12 @@ class Standing(Struct, frozen=True, omit_defaults=True, gc=False):
     best_rank: int | None = None
     worst_rank: int | None = None
     """The range of ranks that the intervals allow."""
+    cautious: float | None = None
+    """The rating less twice its uncertainty, where the table is ranked by that."""
+    last_played: str | UnsetType | None = UNSET
+    """Null if the results have no dates. `listing.listed` fills in these three."""
+    active: bool | None = None
+    provisional: bool | None = None
 
 
 def rank_teams(

@@ -57,6 +57,8 @@ def _influences(history: History, model: str, team: int, count: int) -> list[Inf
 
     if not model_of(history.settings[model]).learns_only_ratings or not history.played[team]:
         return []
+    if history.matches["lineup"].any():  # The backward pass follows only pairs.
+        return []
     values = influence(history, model, team)
     largest = np.argsort(-np.abs(values), kind="stable")[: min(count, np.count_nonzero(values))]
     rows = history.matches[largest][["played_at", "home", "away", "outcome"]].tolist()

@@ -7,15 +7,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from stream.analysis.forecast import predict as analysis
+from stream.analysis.forecast import sides as of_sides
 from stream.analysis.forecast.fixtures import new_fixtures, with_newcomers
 from stream.analysis.forecast.markets import markets_of
-from stream.analysis.forecast.predict import Prediction, forecaster_of, implied_chances
-from stream.columns.matches import OUTCOMES
+from stream.analysis.forecast.predict import Prediction, forecaster_of, implied_chances, states_of
+from stream.analysis.forecast.sides import SidesPrediction
+from stream.columns.matches import MISSING, OUTCOMES
+from stream.columns.participants import Lineups
 from stream.errors import RatingsError, option
 from stream.files.options import ReadOptions
 from stream.ledger.history import History
 from stream.ledger.links import NO_RESULTS
 from stream.library.dates import When, time_of
+from stream.library.names import one_or_more
 from stream.library.replay import history_as_of, matches_frame
 from stream.library.sources import Results, choose, load, only_one
 from stream.models.blend.forecaster import Forecasts
@@ -57,7 +61,7 @@ def predict(
     history = history_as_of(
         history, choose(model, preset, settings).controlling(control, None), as_of, fits=True
     )
-    history = with_newcomers(lasting(history, match_minutes), (), _listed(newcomers))
+    history = with_newcomers(lasting(history, match_minutes), (), one_or_more(newcomers))
     return analysis.predict(
         forecaster_of(history),
         history,
@@ -71,16 +75,36 @@ def predict(
     )
 
 
+def predict_sides(
+    results: Results,
+    sides: Sequence[Sequence[str] | str],
+    *,
+    on: When | None = None,
+    competition: str | None = None,
+    newcomers: str | Sequence[str] = (),
+    pool: str | None = None,
+    model: str | Sequence[str] | None = None,
+    preset: str | None = None,
+    settings: Overrides | None = None,
+    as_of: When | None = None,
+    **reading: Any,
+) -> SidesPrediction:
+    """Each side's chance to win and expected place. A side is a list of players, or one name."""
+    history = only_one(load(results, pool=pool, **reading))
+    history = history_as_of(history, choose(model, preset, settings), as_of)
+    history = with_newcomers(history, (), one_or_more(newcomers))
+    played_at = None if on is None else time_of(on, option("on"))
+    return of_sides.predict_sides(
+        states_of(history), history, sides, played_at=played_at, competition=competition
+    )
+
+
 def lasting(history: History, match_minutes: float | None) -> History:
     if match_minutes is None:
         return history
     if not 0 < match_minutes < np.inf:
         raise RatingsError(f"{option('match_minutes')} must be above 0, not {match_minutes}.")
     return replace(history, match_minutes=match_minutes)
-
-
-def _listed(names: str | Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
 
 
 def predict_fixtures(
@@ -108,7 +132,7 @@ def predict_fixtures(
     history = history_as_of(
         history, choose(model, preset, settings).controlling(control, None), as_of, fits=True
     )
-    history = with_fixtures(history, fixtures, _listed(newcomers), neutral=neutral, **reading)
+    history = with_fixtures(history, fixtures, one_or_more(newcomers), neutral=neutral, **reading)
     return forecasts_frame(history, line)
 
 
@@ -168,8 +192,19 @@ def _taking_fixtures(history: History, listed: History) -> History:
     np.copyto(fixtures["played_at"], matches["played_at"], where=matches["played_at"] != 0)
     for team in fixtures["home"][fixtures["home"] == fixtures["away"]][:1]:
         raise RatingsError(f'A fixture has "{history.teams[team]}" play itself, under an alias.')
+    ours, theirs = history.lineups, listed.lineups.participants.copy()
+    theirs["team"] = theirs["named"] = teams[theirs["team"]]
+    theirs["place"], theirs["score"] = MISSING, np.nan
+    bounds = np.append(ours.bounds, ours.bounds[-1] + listed.lineups.bounds[2:])
+    lineups = Lineups(np.concatenate([ours.participants[: ours.bounds[-1]], theirs]), bounds)
+    fixtures["lineup"] = np.where(matches["lineup"], matches["lineup"] + len(ours.bounds) - 2, 0)
     return replace(
-        history, fixtures=fixtures, fixture_ids=ids, fixture_odds=odds, labels=list(numbers)
+        history,
+        fixtures=fixtures,
+        fixture_ids=ids,
+        fixture_odds=odds,
+        labels=list(numbers),
+        lineups=lineups,
     )
 
 
@@ -177,6 +212,8 @@ def forecasts_frame(history: History, line: float | None = None) -> "pl.DataFram
     """The columns about scores are there only if a model has seen some, and so with odds."""
     import polars as pl
 
+    if history.fixtures["lineup"].any():
+        return _sides_frame(history)
     states = forecaster_of(history)
     found = states.forecast(history.fixtures, history)
     columns = {f"p_{outcome}": found.chances[f"p_{outcome}"] for outcome in OUTCOMES}
@@ -199,6 +236,17 @@ def forecasts_frame(history: History, line: float | None = None) -> "pl.DataFram
         away_is_new=pl.Series(away == NO_RESULTS),
         linked=pl.Series((home == away) | (home == NO_RESULTS) | (away == NO_RESULTS)),
     )
+
+
+def _sides_frame(history: History) -> "pl.DataFrame":
+    """A row for each side of each fixture."""
+    import polars as pl
+
+    each = of_sides.predict_all(states_of(history), history, history.fixtures, history.fixture_ids)
+    sides = [[{"model": p.model} | row for row in of_sides.side_rows(p)] for p in each]
+    counts, rows = list(map(len, sides)), [row for of_match in sides for row in of_match]
+    matches = matches_frame(history, history.fixtures, history.fixture_ids).drop("home", "away")
+    return matches[np.arange(len(each)).repeat(counts)].hstack(pl.DataFrame(rows))
 
 
 def _with_markets(frame: "pl.DataFrame", found: Forecasts, line: float | None) -> "pl.DataFrame":

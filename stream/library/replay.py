@@ -8,6 +8,7 @@ import numpy as np
 from stream.accel.compiled import Array
 from stream.analysis.arena.leaderboard import Leaderboard, leaderboard
 from stream.cores import usable_cores
+from stream.analysis.leaderboard.listing import Listing, listed
 from stream.ledger.history import History
 from stream.ledger.standings import Standing, standings_of
 from stream.library.dates import When, end_of
@@ -17,6 +18,8 @@ from stream.models.settings import ModelSelection, Overrides
 
 if TYPE_CHECKING:
     import polars as pl
+
+_ACTIVITY = {"last_played": str, "active": bool, "provisional": bool}
 
 
 def replay(
@@ -29,22 +32,32 @@ def replay(
     as_of: When | None = None,
     control: str | Sequence[str] | None = None,
     anchor: str | None = None,
+    min_played: int | None = None,
+    active_within: float | None = None,
+    competition: str | None = None,
+    cautious: bool = False,
     **reading: Any,
 ) -> "pl.DataFrame":
     """The table: a row for each pool, model and team, best first. `as_of` includes its day.
 
     `control` and `anchor` set `bradley-terry`'s `controls` and `anchor`.
+
+    Every team is listed, unless it has fewer results than `min_played`, none in the last
+    `active_within` days of the results, or none in a `competition`. `cautious` ranks by rating less
+    twice its uncertainty.
     """
     import polars as pl
 
     choice = choose(model, preset, settings).controlling(control, anchor)
-    rows = table_of(load(results, pool=pool, **reading), choice, as_of)
+    listing = Listing(min_played, active_within, competition, cautious)
+    rows = table_of(load(results, pool=pool, **reading), choice, as_of, listing=listing)
     kinds = {"pool": str, "model": str, "rank": int, "team": str, "rating": float, "played": int}
     kinds |= {
         field: int if field.endswith("_rank") else float
-        for field in Standing.__struct_fields__[len(kinds) :]
+        for field in Standing.__struct_fields__[len(kinds) : -len(_ACTIVITY)]
         if any(getattr(row, field) is not None for row in rows)
     }
+    kinds |= _ACTIVITY
     return pl.DataFrame({field: [getattr(row, field) for row in rows] for field in kinds}, kinds)
 
 
@@ -58,7 +71,10 @@ def rating_changes(
     as_of: When | None = None,
     **reading: Any,
 ) -> "pl.DataFrame":
-    """A row for each match and model: the forecast, and both ratings before and after."""
+    """A row for each match and model: the forecast, and both ratings before and after.
+
+    A pool with sides of players gets a row for each match, model and player.
+    """
     histories = load(results, pool=pool, **reading)
     return changes_of(histories, choose(model, preset, settings), as_of)
 
@@ -76,6 +92,7 @@ def table_of(
     choice: ModelSelection,
     as_of: When | None,
     on_fit: Callable[[Leaderboard], None] = lambda _: None,
+    listing: Listing | None = None,
 ) -> list[Standing]:
     table: list[Standing] = []
     for whole in histories:
@@ -86,7 +103,7 @@ def table_of(
             on_fit(board)
             leads = history.settings.leading_fit and choice.models[:1] in ((), (BRADLEY_TERRY,))
             rows = board.rows + rows if leads else rows + board.rows
-        table += rows
+        table += listed(rows, history, listing or Listing())
     return table
 
 
@@ -100,7 +117,7 @@ def changes_of(
     if len(frames) > 1:
         pools = (pl.lit(history.pool).alias("pool") for history in histories)
         frames = list(map(pl.DataFrame.with_columns, frames, pools))
-    return pl.concat(frames) if frames else pl.DataFrame()
+    return pl.concat(frames, how="diagonal") if frames else pl.DataFrame()
 
 
 def matches_frame(history: History, matches: Array, ids: "list[str] | pl.Series") -> "pl.DataFrame":
@@ -126,6 +143,8 @@ def _changes(history: History) -> "pl.DataFrame":
 
     from stream.analysis.leaderboard.changes import change_columns
 
+    if history.matches["lineup"].any():
+        return _changes_of_players(history)
     count, models = len(history.matches), list(history.settings)
     with ThreadPoolExecutor(usable_cores()) as threads:
         passes = [threads.submit(change_columns, history, model) for model in models]
@@ -139,3 +158,19 @@ def _changes(history: History) -> "pl.DataFrame":
         return frames[0]
     by_match = np.arange(count * len(models)).reshape(len(models), count).T.ravel()
     return pl.concat(frames)[by_match]
+
+
+def _changes_of_players(history: History) -> "pl.DataFrame":
+    import polars as pl
+
+    from stream.analysis.leaderboard.changes import player_columns
+
+    ids = (history.id_column or history.match_ids)(np.arange(len(history.matches)))
+    described = matches_frame(history, history.matches, ids).drop("home", "away")
+    frames = [
+        pl.DataFrame(player_columns(history, model)).insert_column(1, pl.lit(model).alias("model"))
+        for model in history.settings
+    ]
+    frame = pl.concat(frames).sort("match", maintain_order=True)
+    names = pl.Series("team", history.teams).gather(frame["team"])
+    return described[frame["match"]].hstack(frame.drop("match").with_columns(names))

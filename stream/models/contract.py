@@ -89,6 +89,8 @@ class Model(Generic[Settings]):
     """Each forecast gives `expected` and, with the result, `expected_after`."""
     learns_only_ratings: bool = False
     """Results teach it nothing of a team but the rating, as valuing single matches needs."""
+    side_rating: Callable[[Record, Array, Array], Array] = lambda pool, totals, sizes: totals
+    """Sides' ratings, from the sums of their players' ratings and their sizes."""
 
     team_fields: tuple[Field, ...] = ()
     """Beside `rating` and `uncertainty`."""

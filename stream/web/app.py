@@ -13,12 +13,34 @@ from litestar.static_files import create_static_files_router
 from stream.web import openapi
 from stream.web.guard import Access, Guard
 from stream.web.problems import respond
-from stream.web.routes import arenas, events, health, jobs, matches, studies, tables, teams, writes
+from stream.web.routes import (
+    arenas,
+    events,
+    health,
+    jobs,
+    matches,
+    matchmaking,
+    studies,
+    tables,
+    teams,
+    writes,
+)
 from stream.web.routes.parameters import known_parameters
 from stream.web.service import Service
 
 STATIC = Path(__file__).with_name("static")
-_AREAS: tuple[Any, ...] = (writes, tables, arenas, teams, matches, studies, jobs, events, health)
+_AREAS: tuple[Any, ...] = (
+    writes,
+    tables,
+    arenas,
+    teams,
+    matches,
+    matchmaking,
+    studies,
+    jobs,
+    events,
+    health,
+)
 
 
 def build_app(service: Service, access: Access) -> Guard:

@@ -19,9 +19,10 @@ from msgspec.inspect import FloatType, Metadata, type_info
 from stream.accel.compiled import Array
 from stream.analysis.evaluate.backtest import mean_and_stderr, nothing_in_window
 from stream.cores import usable_cores
+from stream.analysis.evaluate.sides import match_losses, surprise
 from stream.errors import RatingsError, UnknownNameError, option
 from stream.ledger.history import History
-from stream.models.contract import PROBABILITIES, SMALLEST_PROBABILITY, Model
+from stream.models.contract import Model
 from stream.models.loops import rate
 from stream.models.registry import model_of
 from stream.models.settings import as_layer
@@ -109,6 +110,8 @@ def fit(
     models, tunings = as_layer(settings), []
     for name, before in settings.items():
         model = model_of(before)
+        if not _count(model, earlier):
+            continue
         units = {n: unit for n, unit in model.tuned.items() if n not in model.learned(before)}
         if tune:
             named = (setting for setting in _bounds(model) if f"{name}.{setting}" in tune)
@@ -117,8 +120,13 @@ def fit(
         after = msgspec.structs.replace(before, **values)
         models[name] |= values
         changes = {setting: (getattr(before, setting), value) for setting, value in values.items()}
-        on_later = _compare(model, before, after, later) if later else None
+        on_later = _compare(model, before, after, later) if _count(model, later) else None
         tunings.append(Tuning(name, changes, _compare(model, before, after, earlier), on_later))
+    if not tunings:
+        raise RatingsError(
+            "The results are all between sides of players, which the chosen models do not rate. "
+            f"Choose one that does, as in {option('model', 'skill')}."
+        )
     return Fit(models, tunings)
 
 
@@ -142,7 +150,7 @@ def _search(
     least, most = np.array([bounds[name] for name in units], float).T
     origin = np.arcsinh(np.array([getattr(settings, name) for name in units]) / unit)
     low, high = np.arcsinh(least / unit) - origin, np.arcsinh(most / unit) - origin
-    count = sum(span.end - span.first for span in spans)
+    count = _count(model, spans)
 
     def values_at(x: Array) -> dict[str, float]:
         values = np.clip(unit * np.sinh(origin + x), least, most)
@@ -192,7 +200,7 @@ def _newton_step(slopes: Array, x: Array, low: Array, high: Array) -> Array:
 
 
 def _compare(model: Model[Any], before: Any, after: Any, spans: list[_Span]) -> Comparison:
-    count = sum(span.end - span.first for span in spans)
+    count = _count(model, spans)
     old, new = (_losses(model, settings, spans, count)[0] for settings in (before, after))
     return Comparison(count, float(old.mean()), float(new.mean()), mean_and_stderr(new - old)[1])
 
@@ -204,18 +212,20 @@ def _losses(model: Model[Any], settings: Any, spans: list[_Span], blocks: int) -
         history, matches = span.history, span.history.matches[span.first : span.end]
         rated = rate(settings, history.matches[: span.first], history)
         for part, outputs in rated.blocks(matches, history):
-            outcomes, forecasts = matches["outcome"][part], outputs.matches
-            places = np.arange(scored, scored := scored + len(outcomes)) % blocks
-            given = np.choose(outcomes, [forecasts[p] for p in PROBABILITIES])
-            sums[0] += np.bincount(places, _log_loss(given), blocks)
+            losses = match_losses(matches[part], outputs, history.lineups)
+            kept = ~np.isnan(losses)
+            places = np.arange(scored, scored := scored + int(kept.sum())) % blocks
+            sums[0] += np.bincount(places, losses[kept], blocks)
             # Three chances that recalibrate themselves would let `expected` go wrong unseen.
             if model.has_expected_score:
-                lost, expected = 0.5 * outcomes, forecasts["expected"]
-                own = (1.0 - lost) * _log_loss(expected) + lost * _log_loss(1.0 - expected)
-                sums[1] += np.bincount(places, _ELO_LOSS_WEIGHT * own, blocks)
+                lost, expected = 0.5 * matches["outcome"][part], outputs.matches["expected"]
+                own = (1.0 - lost) * surprise(expected) + lost * surprise(1.0 - expected)
+                own[np.isnan(outputs.matches["p_home"])] = 0.0
+                sums[1] += np.bincount(places, _ELO_LOSS_WEIGHT * own[kept], blocks)
     return sums
 
 
-def _log_loss(chances: Array) -> Array:
-    losses: Array = -np.log(np.maximum(chances, SMALLEST_PROBABILITY))
-    return losses
+def _count(model: Model[Any], spans: list[_Span]) -> int:
+    """How many of the matches the model rates."""
+    lineups = (span.history.matches["lineup"][span.first : span.end] for span in spans)
+    return sum(len(n) if model.rates_sides else int((n == 0).sum()) for n in lineups)

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from stream.analysis.seasons import Array, named_seasons
+from stream.ledger.appearances import appearances
 from stream.ledger.history import History
 
 
@@ -26,14 +27,22 @@ class Season(Struct, frozen=True, gc=False):
 
 
 def inflation_by_season(history: History, starts: Array, after: Array) -> list[Season]:
-    """`after` holds the home and away ratings after each match."""
-    sides = np.column_stack([history.matches["home"], history.matches["away"]])
-    seasons = named_seasons(history.matches, history.labels)
+    """`after` holds the rating after each of the history's `appearances`."""
+    appearing, owners = appearances(history.matches, history.lineups)
+    seasons, season_of = (
+        named_seasons(history.matches, history.labels),
+        np.empty(len(history.matches), "i4"),
+    )
+    for number, (_, rows) in enumerate(seasons):
+        season_of[rows] = number
+    order = np.argsort(season_of[owners], kind="stable")
+    bounds = np.searchsorted(season_of[owners][order], np.arange(len(seasons) + 1))
     first_season, last_season = np.full((2, len(history.teams)), -1)
     rating, endings = np.empty(len(history.teams)), []
-    for number, (_, rows) in enumerate(seasons):
-        playing = sides[rows].ravel()
-        rating[playing] = after[rows].ravel()  # A team's last value is the one that stays.
+    for number in range(len(seasons)):
+        within = order[bounds[number] : bounds[number + 1]]
+        playing = appearing[within]
+        rating[playing] = after[within]  # A team's last value is the one that stays.
         teams = np.unique(playing)
         first_season[teams[first_season[teams] < 0]] = last_season[teams] = number
         endings.append((teams, rating[teams]))

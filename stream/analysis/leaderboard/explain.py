@@ -4,23 +4,27 @@ import math
 from typing import Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
 from stream.accel.compiled import Array, kernel
 from stream.analysis.evaluate.inflation import Season, inflation_by_season
 from stream.analysis.leaderboard.changes import expected_scores
 from stream.columns.matches import AWAY, MISSING
+from stream.columns.participants import Lineups
 from stream.events.times import format_time
+from stream.ledger.appearances import Seat, appearances, seat_of
 from stream.ledger.history import History
-from stream.models.registry import model_of
+from stream.models.loops import Rated
 from stream.models.sides.records import PLAYER_OUTPUT
-from stream.models.steps import forecast_pair, new_spares, nth, score
+from stream.models.steps import forecast_any, lineups_for, new_spares, nth, score
 
 Venue = Literal["home", "away", "neutral"]
 Ending = Literal["win", "draw", "loss"]
 
 _RESULTS: tuple[Ending, ...] = ("win", "draw", "loss")
 _LEVEL = 1e-9
+_MOST_NAMES = 11
 
 
 class MatchChange(Struct, frozen=True, gc=False):
@@ -28,7 +32,9 @@ class MatchChange(Struct, frozen=True, gc=False):
 
     `change` is `after` − `before`. Of that, `drift` came with the time or the season that passed
     before the match, and not from its result. `expected` is the team's chance, with a draw as a
-    half, and `expected_after` its chance in a rematch.
+    half, and `expected_after` its chance in a rematch. Among more than two sides, those are the
+    share of the others that it should beat, and any place but first is a loss. The last three
+    fields are only in a match between sides of players.
     """
 
     match_id: str
@@ -45,6 +51,9 @@ class MatchChange(Struct, frozen=True, gc=False):
     expected: float
     expected_after: float
     beta: float | None
+    teammates: str | UnsetType = UNSET
+    place: int | UnsetType = UNSET
+    sides: int | UnsetType = UNSET
 
 
 class Influence(Struct, frozen=True, gc=False):
@@ -76,19 +85,27 @@ class Explanation(Struct, frozen=True, kw_only=True):
 def explain(history: History, team: str, model: str | None = None) -> Explanation:
     """By default, in the first of the pool's models."""
     number, model = history.team(team), model or next(iter(history.settings))
-    settings, matches = history.settings[model], history.matches
-    chosen = model_of(settings)
-    own = np.flatnonzero((matches["home"] == number) | (matches["away"] == number))
-    pool, teams = chosen.new_pools(settings), chosen.new_teams(settings, history.teams)
-    starts = teams["rating"].copy()
-    looks, after = np.zeros((len(own), 2), chosen.output), np.empty((len(matches), 2))
-    params = chosen.match_params(settings, matches, history)
-    _retrace(chosen.pack(settings), pool, teams, matches, params, own, looks, after)
+    rated = Rated.cold(history.settings[model], history)
+    if not rated.model.rates_sides and history.matches["lineup"].any():
+        history = history.take(np.flatnonzero(history.matches["lineup"] == 0))
+    matches, teams, starts = history.matches, rated.teams, rated.teams["rating"].copy()
+    appearing, owners = appearances(matches, history.lineups)
+    own, firsts = np.unique(owners[appearing == number], return_index=True)
+    places = np.flatnonzero(appearing == number)[firsts]
+    looks, seat_looks, after = _retraced(rated, history, own, places, owners)
 
     at_home = matches["home"][own] == number
-    ratings = np.concatenate([starts[[number]], after[own, 1 - at_home]])
+    ratings = np.concatenate([starts[[number]], after[places]])
     at_kick_off = np.where(at_home, looks["home_after"][:, 0], looks["away_after"][:, 0])
-    expected = expected_scores({field: looks[field] for field in chosen.output.names or ()})
+    expected = expected_scores({field: looks[field] for field in rated.model.output.names or ()})
+    seats = {
+        i: seat_of(number, matches["lineup"][own[i]], history.lineups)
+        for i in np.flatnonzero(matches["lineup"][own]).tolist()
+    }
+    for i, seat in seats.items():
+        at_home[i], at_kick_off[i] = seat.side == 0 or seat.sides > 2, seat_looks["after"][i, 0]
+        if seat.sides > 2:
+            expected[i] = (seat.sides - seat_looks["expected_place"][i]) / (seat.sides - 1)
     expected = np.where(at_home[:, None], expected, 1.0 - expected)
     rows = zip(
         history.match_ids(own),
@@ -110,6 +127,8 @@ def explain(history: History, team: str, model: str | None = None) -> Explanatio
         )
         for match_id, match, (before, aged, later, chance, next_chance) in rows
     ]
+    for i, seat in seats.items():
+        changes[i] = _among_sides(changes[i], seat, history.teams)
     above = int((teams["rating"][history.played > 0] > ratings[-1]).sum())
     return Explanation(
         pool=history.pool,
@@ -158,6 +177,40 @@ def _described(history: History, matches: Array, at_home: Array) -> list[_Descri
     return described
 
 
+def _among_sides(change: MatchChange, seat: Seat, names: list[str]) -> MatchChange:
+    def listed(players: list[int]) -> str:
+        more = [f"{len(players) - _MOST_NAMES:,} more"] * (len(players) > _MOST_NAMES)
+        return " / ".join([names[player] for player in players[:_MOST_NAMES]] + more)
+
+    change = replace(change, teammates=listed(seat.teammates), place=seat.place, sides=seat.sides)
+    if seat.sides == 2:
+        return replace(change, opponent=listed(seat.opponents))
+    others = f"{seat.sides - 1:,} others"
+    return replace(change, opponent=others, result=_RESULTS[seat.outcome], beta=None)
+
+
+def _retraced(
+    rated: Rated, history: History, own: Array, places: Array, owners: Array
+) -> tuple[Array, Array, Array]:
+    """Rate every match, and forecast each of the `own` ones just before and just after.
+
+    Returns those forecasts, the same for the player at each of `places` among the appearances, and
+    the rating after every appearance.
+    """
+    model, matches = rated.model, history.matches
+    looks, seat_looks = (
+        np.zeros((len(own), 2), model.output),
+        np.zeros((len(own), 2), PLAYER_OUTPUT),
+    )
+    room = np.zeros(np.diff(history.lineups.bounds).max(), PLAYER_OUTPUT)
+    after, seats = np.empty(len(owners)), places - np.searchsorted(owners, own)
+    params = model.match_params(rated.settings, matches, history)
+    state = model.pack(rated.settings), rated.pool, rated.teams
+    lineups = lineups_for(model, history.lineups)
+    _retrace(*state, matches, params, lineups, own, seats, room, looks, seat_looks, after)
+    return looks, seat_looks, after
+
+
 @kernel
 def _retrace(
     settings: Array,
@@ -165,21 +218,30 @@ def _retrace(
     teams: Array,
     matches: Array,
     params: Array,
+    lineups: Lineups | None,
     own: Array,
+    seats: Array,
+    room: Array,
     looks: Array,
+    seat_looks: Array,
     after: Array,
 ) -> None:
-    """Rate every match. Forecast each of the `own` ones on copies, just before and just after."""
     s, spares = settings[0], new_spares(pool, teams, matches)
-    unused, no_players, seen = np.empty(1, looks.dtype), np.empty(0, PLAYER_OUTPUT), 0
+    outputs, seen, done, start = np.empty(1, looks.dtype), 0, 0, len(room[:0])
     for i in range(len(matches)):
-        match, known = matches[i], nth(params, i)
-        home, away = teams[match.home], teams[match.away]
+        match, known, output = matches[i], nth(params, i), outputs[0]
         is_own = seen < len(own) and own[seen] == i
         for moment in range(2):
             if is_own:
-                forecast_pair(s, pool[0], home, away, match, known, spares, looks[seen, moment])
+                look = looks[seen, moment]
+                if forecast_any(
+                    s, pool[0], teams, match, known, lineups, spares, look, room, start
+                ):
+                    seat_looks[seen, moment] = room[seats[seen]]
             if moment == 0:
-                score(s, pool[0], teams, match, known, None, unused[0], no_players, i)
-        after[i, 0], after[i, 1] = home.rating, away.rating
+                players = score(s, pool[0], teams, match, known, lineups, output, room, start)
+                after[done], after[done + 1] = output.home_after, output.away_after
+                for player in range(players):
+                    after[done + player] = room[player].after
+                done += players or 2
         seen += is_own

@@ -30,13 +30,17 @@ class Pair(Struct, frozen=True, gc=False):
 
 
 class Pairing(Struct, frozen=True):
-    """No two teams have a result or a fixture with each other from `since` on."""
+    """No two teams have a result or a fixture with each other from `since` on, unless rematches
+    were allowed. `newcomers` have no results, and are rated as any new team would be."""
 
     since: str | None
     pairs: list[Pair]
+    newcomers: list[str]
 
 
-def pair(history: History, seeded: Sequence[Seed], start: int | None = None) -> Pairing:
+def pair(
+    history: History, seeded: Sequence[Seed], start: int | None = None, *, rematches: bool = False
+) -> Pairing:
     """The least sum of squared rating gaps with no rematch, by default in the latest season."""
     if len(seeded) > MAX_TEAMS:
         raise RatingsError(f"A pairing can have {MAX_TEAMS:,} teams, and this has {len(seeded):,}.")
@@ -44,6 +48,7 @@ def pair(history: History, seeded: Sequence[Seed], start: int | None = None) -> 
         latest = named_seasons(history.matches, history.labels)[-1][1]
         start = int(history.matches["played_at"][latest[0]])
     listed = np.concatenate([history.matches[history.index_at(start or 0) :], history.fixtures])
+    listed = listed[listed["lineup"] == 0]  # Meeting among others is no rematch.
     places = np.full(len(history.teams), len(seeded))
     places[[history.team(seed.team) for seed in seeded]] = np.arange(len(seeded))
     hosted = np.zeros((len(seeded) + 1,) * 2, "i4")  # The last row and column are all other teams.
@@ -51,15 +56,17 @@ def pair(history: History, seeded: Sequence[Seed], start: int | None = None) -> 
     met = hosted + hosted.T
 
     ratings = np.array([seed.rating for seed in seeded])
-    matched = _closest_matching(ratings, met[:-1, :-1] == 0, met.sum(axis=1)[:-1])
-    since = format_time(start) if start else None  # Results with no dates are all at time 0.
+    matched = _closest_matching(ratings, (met[:-1, :-1] == 0) | rematches, met.sum(axis=1)[:-1])
+    since = (
+        format_time(start) if start and not rematches else None
+    )  # Results with no dates are all at time 0.
     if left := sorted(set(range(len(seeded))).difference(*matched)):
         names = ", ".join(f'"{seeded[team].team}"' for team in left[:6])
         when = f" since {since}" if since else ""
         raise RatingsError(
             f"Not every team can be paired without a rematch{when}: at best, {len(left)} "
-            f"are left over, such as {names}. "
-            f"Count only later meetings, with {option('start', 'DATE')}."
+            f"are left over, such as {names}. Count only later meetings, with "
+            f"{option('start', 'DATE')}, or pass {option('rematches', True)}."
         )
 
     surplus = hosted.sum(axis=1) - hosted.sum(axis=0)
@@ -71,7 +78,8 @@ def pair(history: History, seeded: Sequence[Seed], start: int | None = None) -> 
             # Whichever has been at home less is at home now.
             home, away = (seeded[i] for i in sorted((better, worse), key=surplus.__getitem__))
             pairs.append(Pair(home.team, away.team, home.rating, away.rating))
-    return Pairing(since, pairs)
+    newcomers = [seed.team for seed in seeded if not history.played[history.team(seed.team)]]
+    return Pairing(since, pairs, newcomers)
 
 
 def _closest_matching(

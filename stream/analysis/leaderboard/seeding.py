@@ -7,9 +7,10 @@ import numpy as np
 from msgspec import Struct
 
 from stream.analysis.arena.fit import fit
-from stream.analysis.seasons import named_seasons, teams_in
+from stream.analysis.seasons import named_seasons
 from stream.analysis.simulation.brackets import seed_order
 from stream.errors import RatingsError
+from stream.ledger.appearances import appearances
 from stream.ledger.history import History
 from stream.models.loops import final_teams
 
@@ -36,7 +37,9 @@ def seeds(history: History, teams: Sequence[str] | None = None) -> list[Seed]:
     if teams is None:
         seasons = named_seasons(history.matches, history.labels)
         latest = history.matches[seasons[-1][1] if seasons else []]
-        numbers = teams_in(np.concatenate([latest, history.fixtures])).tolist()
+        numbers = np.unique(
+            appearances(np.concatenate([latest, history.fixtures]), history.lineups)[0]
+        ).tolist()
     else:
         numbers = [history.team(name) for name in teams]
     for team, count in Counter(numbers).most_common(1):

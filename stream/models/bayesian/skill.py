@@ -234,6 +234,7 @@ SKILL = Model(
     sides_step=sides_step,
     learns_from=("outcomes", "scores"),
     has_uncertainty=True,
+    side_rating=lambda pool, totals, sizes: totals + pool["size_edge"] * (sizes - sizes.min()),
     team_fields=("mean", "played", "seasoning", "last_played"),
     pool_fields=POOL_FIELDS,
     start_pool=lambda s: {**START, "experience": s.experience, "size_edge": s.size_edge},

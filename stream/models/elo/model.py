@@ -108,6 +108,7 @@ ELO: Model[EloSettings] = Model(
     loss=loss,
     learns_from=("outcomes", "scores"),
     has_expected_score=True,
+    side_rating=lambda _, totals, sizes: totals / sizes,
     learns_only_ratings=True,
     team_fields=("season",),
     pool_fields=calibration.POOL_FIELDS,

@@ -1,0 +1,113 @@
+"""A table as a club would publish it: who is active, who is new, and who is left out."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from msgspec.structs import replace
+
+from stream.accel.compiled import Array
+from stream.analysis.forecast.fixtures import competition_named
+from stream.analysis.leaderboard.activity import active_teams
+from stream.errors import RatingsError, option
+from stream.events.times import DAY, format_time
+from stream.ledger.appearances import NEVER, tally
+from stream.ledger.history import History
+from stream.ledger.standings import Standing
+from stream.models.registry import model_of
+
+ESTABLISHED = 10
+"""With fewer results than this, a rating is provisional."""
+CAUTION = 2.0
+"""How many standard deviations below its rating a team's cautious bound is."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Which teams a table lists, and in what order. No rating depends on it."""
+
+    min_played: int | None = None
+    active_within: float | None = None
+    """In days before the last result."""
+    competition: str | None = None
+    cautious: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("min_played", "active_within"):
+            if (value := getattr(self, name)) is not None and not value >= 0:
+                raise RatingsError(f"{option(name)} must be 0 or more, not {value}.")
+
+
+def listed(rows: Sequence[Standing], history: History, listing: Listing) -> list[Standing]:
+    """One pool's rows, with `last_played`, `active` and `provisional`, as the listing asks."""
+    if not rows:
+        return []
+    times, numbers = history.matches["played_at"], history.team_numbers
+    active, wanted = _active_and_wanted(history, listing)
+    last_times = times[history.last_matches].tolist()
+    dates = {time: format_time(time) if time else None for time in set(last_times)}
+    idle = _idle_models(history)
+    table = [
+        replace(
+            row,
+            last_played=dates[last_times[team]],
+            active=active[team],
+            provisional=row.played < ESTABLISHED,
+        )
+        for row in rows
+        if wanted[team := numbers[row.team]] and row.model not in idle
+    ]
+    if listing.cautious:
+        return _by_cautious_bound(table, rows)
+    return table if listing == Listing() else ranked_again(table)
+
+
+def ranked_again(rows: Iterable[Standing]) -> list[Standing]:
+    """Each model's rows numbered from 1, after some were left out."""
+    return _ranked(rows, lambda row: row.rating if row.cautious is None else row.cautious)
+
+
+def _ranked(rows: Iterable[Standing], key: Callable[[Standing], float]) -> list[Standing]:
+    table = []
+    for _, of_model in groupby(rows, lambda row: row.model):
+        ranks: dict[float, int] = {}
+        for place, row in enumerate(sorted(of_model, key=lambda r: (-key(r), r.team)), 1):
+            table.append(replace(row, rank=ranks.setdefault(key(row), place)))
+    return table
+
+
+def _active_and_wanted(history: History, listing: Listing) -> tuple[list[bool], list[bool]]:
+    matches, last = history.matches, history.last_matches
+    if listing.competition:
+        label = competition_named(history, listing.competition)
+        matches = matches[matches["competition"] == label]
+        last = tally(matches, history.lineups, len(history.teams))[1]
+    wanted: Array = (last != NEVER) & (history.played >= (listing.min_played or 0))
+    if listing.active_within is None or not len(matches):
+        return active_teams(matches, history.lineups, last).tolist(), wanted.tolist()
+    times = matches["played_at"]
+    wanted &= times[-1] - times[last] <= listing.active_within * DAY
+    return wanted.tolist(), wanted.tolist()
+
+
+def _idle_models(history: History) -> set[str]:
+    """Those that rate only pairs, in a pool that has none, unless that is all of them."""
+    if not len(history.lineups.participants) or not np.all(history.matches["lineup"]):
+        return set()
+    idle = {name for name, values in history.settings.items() if not model_of(values).rates_sides}
+    return idle if len(idle) < len(history.settings) else set()
+
+
+def _by_cautious_bound(table: list[Standing], whole: Sequence[Standing]) -> list[Standing]:
+    """Models without uncertainty have no bound, and are left out."""
+    if all(row.uncertainty is None for row in whole):
+        raise RatingsError(
+            f"{option('cautious', True)} ranks by rating less uncertainty, which {whole[0].model} "
+            f"does not have. Choose a model that does, as in {option('model', 'skill')}."
+        )
+    return ranked_again(
+        replace(row, cautious=row.rating - CAUTION * row.uncertainty)
+        for row in table
+        if row.uncertainty is not None
+    )
