@@ -74,12 +74,19 @@ def describe(event: "OutputEvent") -> str:
     from stream.events.outputs import Forecast, MatchChanged, RatingChanged, Rejected
 
     match event:
+        case RatingChanged(changes=[]):
+            text = f"{event.cause:<11}  no model of the pool rates sides of players"
         case RatingChanged(changes=changes):
             shown = [change for change in changes if change.model == changes[0].model]
             shown.sort(key=lambda change: -abs(change.after - change.before))
             moves = [f"{c.team} {c.before:.5g} → {c.after:.5g}" for c in shown[:_MOVES_SHOWN]]
             more = f", and {len(shown) - _MOVES_SHOWN} more" if shown[_MOVES_SHOWN:] else ""
             text = f"{event.cause:<11}  {changes[0].model}: {', '.join(moves)}{more}"
+        case Forecast(sides=list(sides)):
+            best = sorted(sides, key=lambda side: -side.p_win)[:_MOVES_SHOWN]
+            wins = [f"{' / '.join(side.players[:_MOVES_SHOWN])} {side.p_win:.0%}" for side in best]
+            more = f", and {len(sides) - len(best)} more" if sides[_MOVES_SHOWN:] else ""
+            text = f"{event.stage:<11}  {', '.join(wins)}{more} ({event.model})"
         case Forecast():
             chances = f"{event.p_home:.0%} / {event.p_draw:.0%} / {event.p_away:.0%}"
             text = f"{event.stage:<11}  {event.home} v {event.away}: {chances} ({event.model})"

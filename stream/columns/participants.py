@@ -34,6 +34,11 @@ def no_lineups() -> Lineups:
     return Lineups(np.zeros(0, PARTICIPANT), np.zeros(2, "i8"))
 
 
+def bounds_of(sizes: Array) -> Array:
+    """Where each of some consecutive spans starts, and then where the last one ends."""
+    return np.append(0, np.cumsum(sizes))
+
+
 def spans_of(lineups: Lineups, numbers: Array) -> tuple[Array, Array]:
     """The indices of some lineups' participants, one lineup after another, and each one's size."""
     starts = lineups.bounds[numbers]

@@ -38,23 +38,38 @@ class RatingChanged(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="
     changes: list[Change]
 
 
+class SideForecast(Struct, frozen=True, gc=False):
+    """With more than two sides, `p_win` leaves out ties, and adds up to 1 over the sides."""
+
+    players: list[str]
+    p_win: float
+    expected_place: float
+
+
 class Forecast(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="forecast"):
-    """Chances from earlier results only. A match in play adds its minute and its score."""
+    """Chances from earlier results only. A match in play adds its minute and its score.
+
+    `sides` stands in place of `home` and `away`, in `parts` events if it is very long. With more
+    than two there is no `p_home`, `p_draw` or `p_away`.
+    """
 
     pool: str
     offset: int
     stage: Literal["played", "upcoming", "live"]
     match_id: str | None
-    home: str
-    away: str
-    p_home: float
-    p_draw: float
-    p_away: float
+    home: str | None = None
+    away: str | None = None
+    p_home: float | None = None
+    p_draw: float | None = None
+    p_away: float | None = None
     model: str
     models: dict[str, dict[str, float]]
     minute: float | None = None
     home_score: int | None = None
     away_score: int | None = None
+    part: int | None = None
+    parts: int | None = None
+    sides: list[SideForecast] | None = None
 
 
 class MatchChanged(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False, tag="match"):

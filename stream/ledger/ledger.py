@@ -8,9 +8,9 @@ from stream.columns.arrays import distinct
 from stream.columns.entries import NO_ROW
 from stream.ledger import order
 from stream.ledger.events.matches import add_match_events
+from stream.ledger.events.ratings import add_live, add_matches, add_table_rows
 from stream.ledger.events.restatements import Restatement
 from stream.ledger.outbox import TABLE, Outbox, table_key
-from stream.ledger.rating_events import add_live, add_matches, add_table_rows
 from stream.ledger.ratings import Ratings
 from stream.ledger.reports.live import Scores
 from stream.ledger.reports.register import Recorded, Register

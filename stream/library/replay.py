@@ -7,8 +7,8 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.analysis.arena.leaderboard import Leaderboard, leaderboard
-from stream.cores import usable_cores
 from stream.analysis.leaderboard.listing import Listing, listed
+from stream.cores import usable_cores
 from stream.ledger.history import History
 from stream.ledger.standings import Standing, standings_of
 from stream.library.dates import When, end_of

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from msgspec import Struct
 
+from stream.accel.compiled import Record
 from stream.events.times import DAY
+from stream.ledger.appearances import appearances, seat_of
 from stream.ledger.history import History
 from stream.ledger.standings import Standing
 
@@ -25,6 +26,9 @@ class BoardRow(Struct, frozen=True):
     rank_change: int | None
     rating_change: float | None
     form: str
+    last_played: str | None
+    active: bool
+    provisional: bool
     lower: float | None
     upper: float | None
     best_rank: int | None
@@ -38,6 +42,8 @@ class Board(Struct, frozen=True, kw_only=True):
     model: str
     since: str | None
     total: int
+    left_out: int
+    """How many teams are not listed because they are no longer active."""
     lowest: float | None
     highest: float | None
     rows: list[BoardRow]
@@ -67,6 +73,9 @@ def board_rows(
             before[row.team].rank - row.rank if row.team in before else None,
             row.rating - before[row.team].rating if row.team in before else None,
             form,
+            row.last_played or None,
+            bool(row.active),
+            bool(row.provisional),
             row.lower,
             row.upper,
             row.best_rank,
@@ -78,11 +87,14 @@ def board_rows(
 
 def _forms(history: History, teams: list[int]) -> list[str]:
     recent = history.matches[-_FORM_REACH:]
-    home, away = recent["home"].copy(), recent["away"].copy()
+    playing, owners = appearances(recent, history.lineups)
     return [
-        "".join(
-            _LETTERS["home" if home[index] == team else "away"][recent["outcome"][index]]
-            for index in np.flatnonzero((home == team) | (away == team))[-_FORM_MATCHES:]
-        )
+        "".join(_letter(history, recent[i], team) for i in owners[playing == team][-_FORM_MATCHES:])
         for team in teams
     ]
+
+
+def _letter(history: History, match: Record, team: int) -> str:
+    if not match["lineup"]:
+        return _LETTERS["home" if match["home"] == team else "away"][int(match["outcome"])]
+    return _LETTERS["home"][seat_of(team, match["lineup"], history.lineups).outcome]

@@ -25,6 +25,16 @@ def fixture(match_id, home, away, day=28, **more):
     return {"type": "fixture", **fields, **more}
 
 
+def contest(match_id, *sides, day=1, **more):
+    """A result. Each side is a string of one-letter players, in order of place, or else a dict."""
+    listed = [
+        side if isinstance(side, dict) else {"players": list(side), "place": place}
+        for place, side in enumerate(sides, 1)
+    ]
+    fields = {"match_id": match_id, "played_at": f"2024-01-{day:02}", "sides": listed}
+    return {"type": "result", **fields, **more}
+
+
 def void(match_id, revision=1, **more):
     return {"type": "void", "match_id": match_id, "revision": revision, **more}
 

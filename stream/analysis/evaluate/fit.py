@@ -18,8 +18,8 @@ from msgspec.inspect import FloatType, Metadata, type_info
 
 from stream.accel.compiled import Array
 from stream.analysis.evaluate.backtest import mean_and_stderr, nothing_in_window
-from stream.cores import usable_cores
 from stream.analysis.evaluate.sides import match_losses, surprise
+from stream.cores import usable_cores
 from stream.errors import RatingsError, UnknownNameError, option
 from stream.ledger.history import History
 from stream.models.contract import Model

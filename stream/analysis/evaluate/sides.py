@@ -7,10 +7,9 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.columns.matches import AWAY, HOME
-from stream.columns.participants import Lineups
+from stream.columns.participants import Lineups, bounds_of, spans_of
 from stream.models.contract import PROBABILITIES, SMALLEST_PROBABILITY
 from stream.models.loops import Outputs
-from stream.models.sides.records import spans_of
 
 SIDE_MEASURES = ("pair_log_loss", "winner_log_loss")
 
@@ -29,10 +28,10 @@ class Field(NamedTuple):
     @classmethod
     def of(cls, matches: Array, lineups: Lineups) -> "Field":
         rows = np.flatnonzero(matches["lineup"])
-        indices, bounds = spans_of(matches["lineup"][rows], lineups)
+        indices, sizes = spans_of(lineups, matches["lineup"][rows])
         starts = np.flatnonzero(np.diff(lineups.participants["side"][indices], prepend=-1))
         won = lineups.participants["place"][indices[starts]] == 1
-        return cls(rows, np.searchsorted(starts, bounds[:-1]), starts, won)
+        return cls(rows, np.searchsorted(starts, bounds_of(sizes)[:-1]), starts, won)
 
     @property
     def counts(self) -> Array:

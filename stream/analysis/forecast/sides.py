@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from msgspec import Struct
 
 from stream.accel.compiled import Array
 from stream.analysis.arena.forecasts import FitForecaster
@@ -14,9 +13,10 @@ from stream.analysis.forecast.fixtures import competition_named, new_fixtures
 from stream.analysis.forecast.predict import Prediction, predict_each
 from stream.analysis.notebook import as_html
 from stream.columns.matches import MISSING
-from stream.columns.participants import PARTICIPANT, Lineups
+from stream.columns.participants import PARTICIPANT, Lineups, bounds_of, spans_of
 from stream.errors import RatingsError, option
-from stream.events.sides import SideForecast
+from stream.events.limits import MAX_PLAYERS
+from stream.events.outputs import Forecast, SideForecast
 from stream.ledger.history import History
 from stream.ledger.links import NO_RESULTS
 from stream.models.blend.forecaster import Forecaster
@@ -25,26 +25,14 @@ from stream.models.contract import PROBABILITIES
 from stream.models.loops import Rated
 from stream.models.registry import model_of
 from stream.models.settings import voting
-from stream.models.sides.records import spans_of
 
 if TYPE_CHECKING:
     import polars as pl
 
-MAX_PLAYERS = 20_000
 
-
-class SidesPrediction(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="forecast"):
+class SidesPrediction(Forecast, frozen=True, kw_only=True, omit_defaults=True, tag="forecast"):
     """A forecast event, and the players who have no results and are forecast as newcomers."""
 
-    pool: str
-    offset: int
-    stage: Literal["played", "upcoming"]
-    match_id: str | None
-    p_home: float | None = None
-    p_draw: float | None = None
-    p_away: float | None = None
-    model: str
-    models: dict[str, dict[str, float]]
     sides: list[SideForecast]
     newcomers: list[str]
 
@@ -153,7 +141,8 @@ def _predict_lineups(
         for name, rated in states.models.items()
         if rated.model.rates_sides
     }
-    indices, bounds = spans_of(fixtures["lineup"], lineups)
+    indices, sizes = spans_of(lineups, fixtures["lineup"])
+    bounds = bounds_of(sizes)
     groups = np.full(len(history.teams), NO_RESULTS)
     groups[: len(history.groups)] = history.groups
     players, predictions = lineups.participants[indices], []

@@ -6,11 +6,11 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.columns.matches import AWAY, HOME
+from stream.columns.participants import spans_of
 from stream.ledger.appearances import appearances
 from stream.ledger.history import History
 from stream.models.contract import MOVEMENTS, PROBABILITIES
 from stream.models.loops import Rated
-from stream.models.sides.records import spans_of
 
 FIELDS = (*MOVEMENTS, "expected", *PROBABILITIES)
 
@@ -41,7 +41,7 @@ def player_columns(history: History, model: str) -> dict[str, Array]:
     teams, owners = appearances(matches, history.lineups)
     in_lineup, pairs = matches["lineup"][owners] > 0, matches["lineup"] == 0
     found, outcomes = by_match[pairs], matches["outcome"][pairs]
-    players = history.lineups.participants[spans_of(matches["lineup"], history.lineups)[0]]
+    players = history.lineups.participants[spans_of(history.lineups, matches["lineup"])[0]]
     of_pairs: dict[str, tuple[Array, Array]] = {
         "side": (np.full(len(found), 1), np.full(len(found), 2)),
         "place": (1 + (outcomes == AWAY), 1 + (outcomes == HOME)),

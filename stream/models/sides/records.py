@@ -55,11 +55,3 @@ def sides_of(players: Array) -> Array:
         side.end = i + 1
         side.size += player.share
     return sides
-
-
-def spans_of(lineup_numbers: Array, lineups: Lineups) -> tuple[Array, Array]:
-    """The indices of some lineups' participants, one lineup after another, and their bounds."""
-    starts = lineups.bounds[lineup_numbers]
-    counts = lineups.bounds[lineup_numbers + 1] - starts
-    bounds = np.concatenate([[0], np.cumsum(counts)])
-    return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], counts), bounds

@@ -9,9 +9,9 @@ from stream.accel.compiled import Array
 from stream.analysis.seasons import named_seasons
 from stream.columns.annotations import LabelColumn
 from stream.columns.matches import LABELS
+from stream.columns.participants import bounds_of, spans_of
 from stream.errors import UnknownNameError
 from stream.ledger.history import History
-from stream.models.sides.records import spans_of
 from stream.valuation.deadline import Watch
 from stream.valuation.games.definitions import Game
 
@@ -109,7 +109,8 @@ def group_game(groups: Groups, losses: Losses) -> Game:
 def _players_of_sides(history: History, top: int | None) -> Groups:
     """Each match is a holder, which a coalition has if it has all of the match's players."""
     matches, count = history.matches, len(history.matches)
-    indices, bounds = spans_of(matches["lineup"], history.lineups)
+    indices, sizes = spans_of(history.lineups, matches["lineup"])
+    bounds = bounds_of(sizes)
     at = np.concatenate([np.repeat(np.arange(count), np.diff(bounds)), *[np.arange(count)] * 2])
     teams = [history.lineups.participants["team"][indices], matches["home"], matches["away"]]
     at, teams_at = np.unique([at, np.concatenate(teams)], axis=1)

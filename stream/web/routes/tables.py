@@ -9,6 +9,7 @@ from litestar.params import QueryParameter
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from stream.analysis.leaderboard.listing import Listing, listed, ranked_again
 from stream.errors import RatingsError
 from stream.events.inputs import DEFAULT_POOL
 from stream.events.limits import MAX_COUNTER
@@ -34,6 +35,7 @@ from stream.web.routes.parameters import (
     Start,
     Where,
     model_in,
+    named,
     selection_of,
 )
 from stream.web.service import Asked, Service
@@ -46,6 +48,18 @@ _PLAIN_LETTERS = dict.fromkeys(range(0x300, 0x370)) | str.maketrans(
 AnyLimit = Annotated[
     int | None, QueryParameter(ge=1, le=MAX_COUNTER, description="Every row, if left out.")
 ]
+MinPlayed = Annotated[
+    int | None,
+    QueryParameter(ge=0, le=MAX_COUNTER, description="Only teams with this many results."),
+]
+ActiveWithin = Annotated[
+    float | None,
+    QueryParameter(
+        ge=0, description="Only teams that played within so many days of the last result."
+    ),
+]
+Competition = Annotated[str | None, named("Only the teams that have played in it.")]
+Cautious = Annotated[bool, QueryParameter(description="Rank by rating less twice its uncertainty.")]
 
 
 class PoolSummary(Struct, frozen=True):
@@ -150,6 +164,10 @@ async def table(
     search: Search = None,
     start: Start = 0,
     limit: AnyLimit = None,
+    min_played: MinPlayed = None,
+    active_within: ActiveWithin = None,
+    competition: Competition = None,
+    cautious: Cautious = False,
     min_offset: MinOffset = None,
 ) -> Json:
     """Get the table, now or as of a date.
@@ -157,24 +175,28 @@ async def table(
     Rows come model by model, best first, as `ratings replay` prints them.
     """
     selection = selection_of(where, as_of)
+    listing, until = Listing(min_played, active_within, competition, cautious), selection.until
 
-    def page(rows: list[Standing], offset: int) -> Table:
-        rows = _found(rows, search)
+    def page(rows: list[Standing], history: History, offset: int) -> Table:
+        rows = _found(listed(rows, history, listing), search)
         return Table(offset, len(rows), rows[start:][:limit])
 
     def refitted(refits: Refits, offset: int) -> Table:
         models = _chosen(refits.whole.settings, model)
-        return page([row for name in models for row in refits.standings(selection, name)], offset)
+        rows = [row for name in models for row in refits.standings(selection, name)]
+        return page(rows, refits.history(selection), offset)
 
     def rows_of(pool: str) -> Table | Refit:
         with service.view(pool) as view:
             models = _chosen(view.settings, model)
             if where or BRADLEY_TERRY in models:
                 return Refit(refitted)
-            rows, offset = view.standings(selection.until), service.offset_of(pool)
-        return page(rows if model is None else _of(model, rows), offset)
+            rows, offset = view.standings(until), service.offset_of(pool)
+            history = service.history(pool)
+        history = history if until is None else history.until(until)
+        return page(rows if model is None else _of(model, rows), history, offset)
 
-    question = ("table", model, selection, search, start, limit)
+    question = ("table", model, selection, search, start, limit, listing)
     return await service.answer(Asked(pool, min_offset), question, rows_of)
 
 
@@ -188,9 +210,13 @@ async def board(
     search: Search = None,
     start: Start = 0,
     limit: Limit = 50,
+    inactive: Annotated[bool, QueryParameter(description="Also list inactive teams.")] = False,
     min_offset: MinOffset = None,
 ) -> Json:
-    """Get one model's table for display, with each team's movement and form."""
+    """Get one model's table for display, with each team's movement and form.
+
+    It lists the active teams. A search finds the others too.
+    """
     selection = selection_of(where, as_of)
 
     def refitted(refits: Refits, offset: int) -> Board:
@@ -226,18 +252,24 @@ async def board(
         earlier: list[Standing],
         offset: int,
     ) -> Board:
-        found = _found(now, search)
+        everyone = listed(now, history, Listing())
+        now = everyone if inactive else ranked_again(row for row in everyone if row.active)
+        shown = {row.team for row in now}
+        earlier = ranked_again(row for row in earlier if row.team in shown)
+        left_out = [row for row in everyone if row.team not in shown]
+        found = _found(now + left_out if search else now, search)
         return Board(
             offset=offset,
             model=chosen,
             since=None if since is None else format_time(since),
             total=len(found),
-            lowest=now[-1].rating if now else None,
-            highest=now[0].rating if now else None,
+            left_out=len(left_out),
+            lowest=min((row.rating for row in now + found), default=None),
+            highest=max((row.rating for row in now + found), default=None),
             rows=board_rows(history, found[start:][:limit], earlier),
         )
 
-    question = ("board", model, selection, search, start, limit)
+    question = ("board", model, selection, search, start, limit, inactive)
     return await service.answer(Asked(pool, min_offset), question, rows_of)
 
 

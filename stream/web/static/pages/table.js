@@ -1,7 +1,7 @@
 // The live table.
 
 import { h } from "../dom.js";
-import { DAY_MS, capital, count, day, digitsFor, fixed, isoDay } from "../format.js";
+import { DAY_MS, capital, count, day, digitsFor, fixed, isoDay, plural } from "../format.js";
 import {
   card, change, empty, facts, fixtureCard, grid, heading, layout, modelSwitch, pager, resultCard, resultChip, teamLink,
 } from "../parts.js";
@@ -26,7 +26,7 @@ export default function table(page) {
 
   let last = {};
   const board = page.panel(
-    () => page.read("board", { model: page.model, as_of: params.as_of, search: params.search, start: params.start, limit: PAGE_SIZE }),
+    () => page.read("board", { model: page.model, as_of: params.as_of, search: params.search, inactive: params.inactive, start: params.start, limit: PAGE_SIZE }),
     (data) => {
       const view = `${data.model} ${params.as_of}`;
       const earlier = last.view === view ? last.ratings : new Map();
@@ -38,6 +38,7 @@ export default function table(page) {
         standings(page, data, earlier),
         pager(Number(params.start ?? 0), PAGE_SIZE, data.total, (start) => choose({ start })),
         h("p.note", data.since ? `Movement is since ${day(data.since)}.` : "Movement shows once there are results on two dates.", data.rows[0]?.uncertainty != null && " ± is one standard deviation."),
+        activity(words, params, data.left_out, choose),
       ];
     }, { lines: 12 });
 
@@ -57,6 +58,14 @@ export default function table(page) {
       card("Coming up", upcoming, h("a.more", { href: page.link("matches") }, "All matches"))));
 }
 
+function activity(words, params, leftOut, choose) {
+  if (params.search || !(leftOut || params.inactive)) return null;
+  const toggle = (label, inactive) => h("button.link", { type: "button", onclick: () => choose({ inactive }) }, label);
+  return params.inactive
+    ? h("p.note", `Inactive ${words.team}s are listed too. `, toggle("List only the active", null))
+    : h("p.note", `Left out: ${plural(leftOut, `inactive ${words.team}`)}. `, toggle("List all", "true"));
+}
+
 function standings(page, { rows, lowest, highest, since }, earlier) {
   const digits = digitsFor(lowest, highest);
   const margin = Math.max(...rows.map((row) => row.uncertainty ?? 0), (highest - lowest) * 0.06);
@@ -65,9 +74,11 @@ function standings(page, { rows, lowest, highest, since }, earlier) {
     ["#", "rank"], [capital(page.words.team), "name"], ["Rating", "number.strong"], ["", "meter.wide"],
     ["+/−", "number", "Change in rating"], ["Played", "number.wide.quiet"], ["Form", "form.wide"],
   ];
+  const allNew = rows.every((row) => row.provisional);
   const cells = rows.map((row) => [
-    [h("b", row.rank), movement(row.rank_change)],
-    teamLink(page, row.team),
+    row.active || !page.params.search || page.params.inactive ? [h("b", row.rank), movement(row.rank_change)] : "",
+    [teamLink(page, row.team), !row.active ? h("span.tag", { title: row.last_played && `Last played ${day(row.last_played)}` }, "Inactive")
+      : row.provisional && !allNew && h("span.tag", { title: "Fewer than 10 results" }, "Provisional")],
     [fixed(row.rating, digits), row.uncertainty != null && h("small", ` ±${fixed(row.uncertainty, digits)}`)],
     h(".gauge", { "--at": (row.rating - lowest + margin) / width, "--spread": (row.uncertainty ?? 0) / width },
       h("i"), row.uncertainty != null && h("u")),

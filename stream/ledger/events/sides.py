@@ -6,6 +6,7 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.codec.json_writer import JsonWriter
+from stream.columns.participants import bounds_of, spans_of
 from stream.columns.strings import StringColumn
 from stream.ledger.store import MatchStore
 from stream.models.blend.forecaster import Blend
@@ -13,7 +14,6 @@ from stream.models.contract import PROBABILITIES
 from stream.models.loops import Outputs
 from stream.models.registry import model_of
 from stream.models.settings import Settings
-from stream.models.sides.records import spans_of
 
 PART_BYTES = 900_000
 """A longer list is split over several events, to stay under a broker's default limit of 1 MB."""
@@ -40,7 +40,8 @@ class SideEvents:
     ) -> None:
         self._store, self._settings, self._heads = store, settings, heads
         self._outputs = {n: outputs[n] for n in settings if model_of(settings[n]).rates_sides}
-        indices, self._bounds = spans_of(store.matches["lineup"][rows], store.lineups)
+        indices, sizes = spans_of(store.lineups, store.matches["lineup"][rows])
+        self._bounds = bounds_of(sizes)
         players = store.lineups.participants.take(indices)
         self._names = store.team_names.texts.take(store.counts_as[players["named"]], escape=True)
         is_first = np.diff(players["side"], prepend=-1) != 0

@@ -8,9 +8,9 @@ import numpy as np
 from stream.accel.compiled import Array
 from stream.codec.json_writer import JsonWriter
 from stream.columns.strings import StringColumn, concatenate
+from stream.ledger.events.sides import Events, SideEvents
 from stream.ledger.outbox import CHANGES, FORECASTS, TABLE, Outbox
 from stream.ledger.ratings import Ratings
-from stream.ledger.side_events import Events, SideEvents
 from stream.ledger.store import MatchStore
 from stream.models.blend.forecaster import BLEND
 from stream.models.contract import MOVEMENTS, PROBABILITIES
