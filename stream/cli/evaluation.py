@@ -91,14 +91,17 @@ def backtest(
 
 def _print_outcomes(report: "Backtest") -> None:
     from stream.analysis.evaluate.backtest import MEASURES
+    from stream.analysis.evaluate.sides import SIDE_MEASURES
     from stream.library.calibration_plot import described
     from stream.models.bradley_terry import BRADLEY_TERRY
 
-    columns = ("model", "matches", *MEASURES)
+    base = report.scores[-1]
+    measures = tuple(m for m in (*MEASURES, *SIDE_MEASURES) if isinstance(getattr(base, m), float))
+    columns = ("model", "matches", *measures)
     rows = [{column: getattr(score, column) for column in columns} for score in report.scores]
     print_rows(rows, Format.TABLE, title=f"Forecasts of {described(report)}")
     print("\nDifference from base rates ± its standard error")
-    print_rows([_differences(score, MEASURES) for score in report.scores[:-1]], Format.TABLE)
+    print_rows([_differences(score, measures) for score in report.scores[:-1]], Format.TABLE)
     if any(score.model == BRADLEY_TERRY for score in report.scores):
         note(
             f"{BRADLEY_TERRY} is scored by cross-validation: each tenth of the results by a "
@@ -110,9 +113,12 @@ def _differences(score: "Score", measures: tuple[str, ...]) -> dict[str, str]:
     row = {
         name: _with_error(getattr(score, f"{name}_diff"), getattr(score, f"{name}_stderr"))
         for name in measures
+        if getattr(score, name) is not None
     }
     behind = _with_error(score.behind_best, score.behind_best_stderr) if score.behind_best else ""
-    return {"model": score.model, **row, "log_loss vs best model": behind}
+    return {"model": score.model, **row} | (
+        {"log_loss vs best model": behind} if "log_loss" in row else {}
+    )
 
 
 def _with_error(difference: float, stderr: float | None) -> str:

@@ -8,14 +8,13 @@ import numpy as np
 
 from stream.analysis.evaluate.backtest import Backtest
 from stream.analysis.evaluate.season_ranges import SeasonRange
-from stream.columns.matches import OUTCOMES
 from stream.library.plots import COLOURS, plotting
 from stream.models.blend.forecaster import BLEND
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TITLES = ("Home win", "Draw", "Away win")
+_TITLES = {"home": "Home win", "draw": "Draw", "away": "Away win", "win": "Win among many sides"}
 _MARKET_TITLES = {"total": "Totals: over", "handicap": "Handicaps: home covers"}
 _CAME_TRUE = "Share that came true, with 95% interval"
 _POOLS_OWN = "#222222"
@@ -27,10 +26,12 @@ def plot_calibration(report: Backtest, path: str | Path, title: str = "Calibrati
     markets = list(dict.fromkeys(point.market for point in report.lines))
     has_more = bool(markets or report.seasons)
     fewest = min(20, report.scores[-1].matches // 50)
-    with plotting(path, size=(10.0, 8.0 if has_more else 4.4)) as figure:
-        panels = figure.subplots(1 + has_more, 3, squeeze=False)
-        for axes, outcome, heading in zip(panels[0], OUTCOMES, _TITLES, strict=True):
-            _plot_outcome(_square(axes, heading), report, outcome, fewest)
+    outcomes = [o for o in _TITLES if any(point.outcome == o for point in report.calibration)]
+    size = max(3.33 * len(outcomes), 6.0), 8.0 if has_more else 4.4
+    with plotting(path, size=size) as figure:
+        panels = figure.subplots(1 + has_more, len(outcomes), squeeze=False)
+        for axes, outcome in zip(panels[0], outcomes, strict=True):
+            _plot_outcome(_square(axes, _TITLES[outcome]), report, outcome, fewest)
         panels[0, 0].set_ylabel(_CAME_TRUE)
         spare = list(panels[1:].flat)
         for market in markets:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
 from stream.accel.compiled import Array
 from stream.analysis.arena.cross_validation import held_out_chances
 from stream.analysis.evaluate.lines import LineScore
 from stream.analysis.evaluate.season_ranges import SeasonRange
+from stream.analysis.evaluate.sides import SIDE_MEASURES, Field, SideScores
 from stream.analysis.forecast.predict import implied_chances
 from stream.columns.matches import AWAY, HOME, OUTCOMES
 from stream.errors import RatingsError, option
@@ -17,10 +19,12 @@ from stream.ledger.history import History
 from stream.models.blend.forecaster import BLEND, Forecaster
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.contract import PROBABILITIES, SMALLEST_PROBABILITY
+from stream.models.sides.records import PLAYER_OUTPUT
 
 BASE_RATES, BOOKMAKERS = "base-rates", "bookmakers"
 MEASURES = ("log_loss", "rps", "brier", "accuracy")
 BINS = 10
+_NO_PLAYERS = np.zeros(0, PLAYER_OUTPUT)
 
 
 class Score(Struct, frozen=True):
@@ -28,28 +32,40 @@ class Score(Struct, frozen=True):
 
     `*_diff` is this forecaster's mean less that of base rates, and `*_stderr` its standard error.
     `behind_best` is the same for log-loss, against the model with the lowest.
+
+    A pool with sides of players adds the last six. The others then cover only matches of two sides,
+    and are null if there are none.
     """
 
     model: str
     matches: int
-    log_loss: float
-    rps: float
-    brier: float
-    accuracy: float
-    log_loss_diff: float
+    log_loss: float | None
+    rps: float | None
+    brier: float | None
+    accuracy: float | None
+    log_loss_diff: float | None
     log_loss_stderr: float | None
-    rps_diff: float
+    rps_diff: float | None
     rps_stderr: float | None
-    brier_diff: float
+    brier_diff: float | None
     brier_stderr: float | None
-    accuracy_diff: float
+    accuracy_diff: float | None
     accuracy_stderr: float | None
     behind_best: float | None
     behind_best_stderr: float | None
+    pair_log_loss: float | UnsetType | None = UNSET
+    winner_log_loss: float | UnsetType | None = UNSET
+    pair_log_loss_diff: float | UnsetType | None = UNSET
+    winner_log_loss_diff: float | UnsetType | None = UNSET
+    pair_log_loss_stderr: float | UnsetType | None = UNSET
+    winner_log_loss_stderr: float | UnsetType | None = UNSET
 
 
 class CalibrationBin(Struct, frozen=True):
-    """The forecasts of one outcome that fell in one tenth of the range, and how many came true."""
+    """The forecasts of one outcome that fell in one tenth of the range, and how many came true.
+
+    The outcome "win" is that of each side in a match of more than two.
+    """
 
     model: str
     outcome: str
@@ -81,15 +97,39 @@ def backtest(
 
     outcomes = np.concatenate([history.matches["outcome"][first:] for history, first in spans])
     chances: dict[str, Array] = {}
-    end = 0
+    is_sided = any(history.matches["lineup"][first:].any() for history, first in spans)
+    end, sides = 0, SideScores(len(outcomes) * is_sided)
     for history, first in spans:
         begin, end = end, end + len(history.matches) - first
-        for name, forecasts in _forecasts(history):
+        field = Field.of(history.matches, history.lineups)
+        for name, forecasts, players in _forecasts(history, field):
             if name not in chances:
                 chances[name] = np.full((3, len(outcomes)), np.nan)
-            chances[name][:, begin:end] = [column[first:] for column in forecasts]
+            chances[name][:, begin:end] = forecasts[:, first:]
+            if is_sided:
+                sides.add(name, slice(begin, end), history.matches, field, forecasts, players)
     times = [history.matches["played_at"][[first, -1]] for history, first in spans]
-    return compare(chances, outcomes, np.concatenate(times))
+    report = compare(chances, outcomes, np.concatenate(times))
+    return _with_sides(report, sides) if is_sided else report
+
+
+def _with_sides(report: Backtest, sides: SideScores) -> Backtest:
+    scores, bins = [], list(report.calibration)
+    for score in report.scores:
+        losses = sides.even if score.model == BASE_RATES else sides.losses[score.model]
+        known, numbers = ~np.isnan(losses[0]), dict[str, float | None]()
+        for measure, own, even in zip(SIDE_MEASURES, losses, sides.even, strict=True):
+            numbers |= _against(measure, own[known], even[known])
+        if known.any():
+            scores.append(replace(score, matches=int(known.sum()), **numbers))
+        if wins := sides.wins.get(score.model):
+            bins += _bins_of(score.model, "win", *np.concatenate(wins, axis=1))
+    if scores[0].model in (BOOKMAKERS, BASE_RATES):
+        raise RatingsError(
+            "The results are all between sides of players, which the chosen models do not rate. "
+            f"Choose one that does, as in {option('model', 'skill')}."
+        )
+    return replace(report, scores=scores, calibration=bins)
 
 
 def compare(chances: dict[str, Array], outcomes: Array, times: Array) -> Backtest:
@@ -98,7 +138,10 @@ def compare(chances: dict[str, Array], outcomes: Array, times: Array) -> Backtes
     has_odds = BOOKMAKERS in chances and not np.isnan(chances[BOOKMAKERS]).all()
     forecasters = [*models, BOOKMAKERS] if has_odds else models
     losses = {model: _log_losses(chances[model], outcomes) for model in models}
-    best = min(losses.values(), key=lambda loss: float(np.nanmean(loss)))
+    scored = [loss for loss in losses.values() if not np.isnan(loss).all()] or [*losses.values()][
+        :1
+    ]
+    best = min(scored, key=lambda loss: float(np.nanmean(loss))) if scored[1:] else scored[0]
     base = _measures(chances[BASE_RATES], outcomes)
     return Backtest(
         first_match=format_time(np.min(times)),
@@ -129,27 +172,36 @@ def mean_and_stderr(differences: Array) -> tuple[float, float | None]:
     return float(differences.mean()), stderr
 
 
-def _forecasts(history: History) -> Iterator[tuple[str, Sequence[Array] | Array]]:
+def _forecasts(history: History, field: Field) -> Iterator[tuple[str, Array, Array]]:
+    """Each forecaster's three rows of chances, and its outputs for the players in lineups."""
     if history.settings.fitted:
-        yield BRADLEY_TERRY, held_out_chances(history, history.settings.fitted)
+        chances = np.asarray(held_out_chances(history, history.settings.fitted))
+        yield BRADLEY_TERRY, chances, _NO_PLAYERS
     if history.settings:
         forecaster = Forecaster.cold(history.settings, history)
         names = [*history.settings, *[BLEND] * (forecaster.blend.name == BLEND)]
         chances = np.empty((len(names), 3, len(history.matches)))
+        players = {name: [_NO_PLAYERS] for name in history.settings}
         for part, found in forecaster.blocks(history.matches, history):
             for name, columns in zip(names, chances, strict=True):
                 records = found.chances if name == BLEND else found.outputs[name].matches
-                columns[:, part] = [records[field] for field in PROBABILITIES]
-        yield from zip(names, chances, strict=True)
+                columns[:, part] = [records[p] for p in PROBABILITIES]
+            for name, parts in players.items():
+                parts.append(found.outputs[name].players)
+        for name, columns in zip(names, chances, strict=True):
+            own = players[forecaster.blend.for_sides if name == BLEND else name]
+            yield name, columns, np.concatenate(own)
     if history.odds is not None:
-        yield BOOKMAKERS, implied_chances(history.odds).T
-    yield BASE_RATES, _base_rates(history.matches)
+        yield BOOKMAKERS, implied_chances(history.odds).T, _NO_PLAYERS
+    has_two = np.ones(len(history.matches), bool)
+    has_two[field.rows] = field.counts == 2
+    yield BASE_RATES, _base_rates(history.matches, has_two), _NO_PLAYERS
 
 
-def _base_rates(matches: Array) -> Array:
+def _base_rates(matches: Array, has_two: Array) -> Array:
     """How often each outcome has happened so far at that kind of venue, from one of each."""
-    rates = np.empty((3, len(matches)))
-    for venue in (matches["neutral"], ~matches["neutral"]):
+    rates = np.full((3, len(matches)), np.nan)
+    for venue in (has_two & matches["neutral"], has_two & ~matches["neutral"]):
         happened = matches["outcome"][venue] == np.arange(3)[:, None]
         rates[:, venue] = (happened.cumsum(axis=1) - happened + 1) / (np.arange(venue.sum()) + 3)
     return rates
@@ -174,20 +226,26 @@ def _score(name: str, measures: list[Array], base: list[Array], best: Array) -> 
     known = ~np.isnan(measures[0])
     numbers: dict[str, float | None] = {}
     for measure, own, baseline in zip(MEASURES, measures, base, strict=True):
-        numbers[measure] = float(own[known].mean())
-        difference = mean_and_stderr((own - baseline)[known])
-        numbers[f"{measure}_diff"], numbers[f"{measure}_stderr"] = difference
+        numbers |= _against(measure, own[known], baseline[known])
     behind = (measures[0] - best)[known & ~np.isnan(best)]
     gap, stderr = mean_and_stderr(behind) if len(behind) else (None, None)
     return Score(name, int(known.sum()), **numbers, behind_best=gap, behind_best_stderr=stderr)  # type: ignore[arg-type]
 
 
+def _against(measure: str, own: Array, baseline: Array) -> dict[str, float | None]:
+    found = (float(own.mean()), *mean_and_stderr(own - baseline)) if len(own) else (None,) * 3
+    return dict(zip((measure, f"{measure}_diff", f"{measure}_stderr"), found, strict=True))
+
+
 def _bins(name: str, chances: Array, outcomes: Array) -> Iterator[CalibrationBin]:
     known = ~np.isnan(chances[0])
     for outcome, label in enumerate(OUTCOMES):
-        forecasts, happened = chances[outcome][known], outcomes[known] == outcome
-        bins = np.minimum((forecasts * BINS).astype(int), BINS - 1)
-        sums = (np.bincount(bins, weights).tolist() for weights in (None, forecasts, happened))
-        for count, forecast, observed in zip(*sums, strict=True):
-            if count:
-                yield CalibrationBin(name, label, count, forecast / count, observed / count)
+        yield from _bins_of(name, label, chances[outcome][known], outcomes[known] == outcome)
+
+
+def _bins_of(name: str, label: str, forecasts: Array, happened: Array) -> Iterator[CalibrationBin]:
+    bins = np.minimum((forecasts * BINS).astype(int), BINS - 1)
+    sums = (np.bincount(bins, weights).tolist() for weights in (None, forecasts, happened))
+    for count, forecast, observed in zip(*sums, strict=True):
+        if count:
+            yield CalibrationBin(name, label, count, forecast / count, observed / count)

@@ -1,6 +1,5 @@
 """The losses of forecasts in a pool that has matches between sides of players."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -54,37 +53,34 @@ def match_losses(matches: Array, outputs: Outputs, lineups: Lineups) -> Array:
     return losses
 
 
-def side_losses(outcomes: Array, chances: Array, field: Field, players: Array) -> Array:
-    """A row for each of SIDE_MEASURES, from a forecaster's three-way chances and its players'.
+class SideScores:
+    """Gathers a row for each of SIDE_MEASURES, with a column for each scored match.
 
-    Both leave ties out of the forecast, and count a tie as an equal share of a win.
+    Both measures leave ties out of the forecast, and count a tie as an equal share of a win.
     """
-    with np.errstate(invalid="ignore"):
+
+    def __init__(self, count: int) -> None:
+        self.even = np.full((2, count), np.log(2.0))
+        """The losses of giving every side the same chance."""
+        self.losses: dict[str, Array] = {}
+        self.wins: dict[str, list[Array]] = {}
+        """Each side's chance over its share of the win, in matches of more than two."""
+
+    def add(
+        self, name: str, place: slice, matches: Array, field: Field, chances: Array, players: Array
+    ) -> None:
+        """One forecaster's chances for a pool, as many of whose last matches as fill the place."""
+        first, many = len(matches) - (place.stop - place.start), field.counts > 2
+        rows, lost = field.rows[many], 0.5 * matches["outcome"]
         ahead = chances[HOME] / (chances[HOME] + chances[AWAY])
-    lost = 0.5 * outcomes
-    losses = np.tile((1.0 - lost) * surprise(ahead) + lost * surprise(1.0 - ahead), (2, 1))
-    if len(players):
-        many = field.counts > 2
-        of_winners = np.add.reduceat(
-            surprise(players["p_win"][field.starts]) * field.won, field.firsts
-        )
-        winner = of_winners / np.add.reduceat(field.won.astype(int), field.firsts)
-        pairs = players["pair_loss"][field.starts[field.firsts]]
-        losses[:, field.rows[many]] = pairs[many], winner[many]
-    return losses
-
-
-def even_losses(count: int, field: Field) -> Array:
-    """The same, of giving every side the same chance."""
-    losses = np.full((2, count), np.log(2.0))
-    losses[1, field.rows] = np.log(field.counts)
-    return losses
-
-
-def win_forecasts(field: Field, players: Array, first: int) -> Iterator[Array]:
-    """Each side's chance, then its share of the win, in fields of more than two from `first` on."""
-    counts = field.counts
-    chosen = np.repeat((counts > 2) & (field.rows >= first), counts)
-    winners = np.add.reduceat(field.won.astype(int), field.firsts).repeat(counts)
-    yield players["p_win"][field.starts[chosen]]
-    yield (field.won / winners)[chosen]
+        losses = np.tile((1.0 - lost) * surprise(ahead) + lost * surprise(1.0 - ahead), (2, 1))
+        if len(players) and many.any():
+            p_win = players["p_win"][field.starts]
+            winners = np.add.reduceat(field.won.astype(int), field.firsts)
+            shares = field.won / winners.repeat(field.counts)
+            losses[0, rows] = players["pair_loss"][field.starts[field.firsts[many]]]
+            losses[1, rows] = np.add.reduceat(shares * surprise(p_win), field.firsts)[many]
+            scored = (many & (field.rows >= first)).repeat(field.counts)
+            self.wins.setdefault(name, []).append(np.array([p_win[scored], shares[scored]]))
+        self.losses.setdefault(name, np.full(self.even.shape, np.nan))[:, place] = losses[:, first:]
+        self.even[1, place][rows[rows >= first] - first] = np.log(field.counts[many][rows >= first])

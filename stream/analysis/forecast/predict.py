@@ -50,6 +50,11 @@ class Bookmakers(Struct, frozen=True, gc=False):
 class Prediction(Forecast, frozen=True, kw_only=True, omit_defaults=True, tag="forecast"):
     """A forecast event, and more. `scorelines` is null in play, and until there are scores."""
 
+    home: str
+    away: str
+    p_home: float
+    p_draw: float
+    p_away: float
     neutral: bool
     fair_odds: Odds
     scorelines: Scorelines | None

@@ -21,7 +21,6 @@ from stream.ledger.history import History
 from stream.ledger.links import NO_RESULTS
 from stream.models.blend.forecaster import Forecaster
 from stream.models.bradley_terry import BRADLEY_TERRY
-from stream.models.contract import PROBABILITIES
 from stream.models.loops import Rated
 from stream.models.registry import model_of
 from stream.models.settings import voting
@@ -118,8 +117,8 @@ def side_rows(prediction: Prediction | SidesPrediction) -> list[dict[str, Any]]:
     if isinstance(prediction, SidesPrediction):
         sides = prediction.sides
     else:
-        wins = prediction.p_home or 0.0, prediction.p_away or 0.0
-        names = prediction.home or "", prediction.away or ""
+        wins = prediction.p_home, prediction.p_away
+        names = prediction.home, prediction.away
         sides = [SideForecast([names[i]], wins[i], 1.0 + wins[1 - i]) for i in range(2)]
     return [
         {"side": side_name(s.players), "p_win": s.p_win, "expected_place": s.expected_place}
@@ -158,6 +157,7 @@ def _predict_lineups(
             for name, of in outputs.items()
             if len(starts) == 2
         }
+        top = by_model.get(model, {})
         is_new = groups[own["team"]] == NO_RESULTS
         prediction = SidesPrediction(
             pool=history.pool,
@@ -173,7 +173,9 @@ def _predict_lineups(
                 for a, b in zip(starts, [*starts[1:], len(own)], strict=True)
             ],
             newcomers=[name for name, new in zip(names, is_new, strict=True) if new],
-            **{p: by_model[model][p] for p in PROBABILITIES if by_model},
+            p_home=top.get("p_home"),
+            p_draw=top.get("p_draw"),
+            p_away=top.get("p_away"),
         )
         predictions.append(prediction)
     return predictions

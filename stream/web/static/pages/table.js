@@ -77,8 +77,8 @@ function standings(page, { rows, lowest, highest, since }, earlier) {
   const allNew = rows.every((row) => row.provisional);
   const cells = rows.map((row) => [
     row.active || !page.params.search || page.params.inactive ? [h("b", row.rank), movement(row.rank_change)] : "",
-    [teamLink(page, row.team), !row.active ? h("span.tag", { title: row.last_played && `Last played ${day(row.last_played)}` }, "Inactive")
-      : row.provisional && !allNew && h("span.tag", { title: "Fewer than 10 results" }, "Provisional")],
+    [teamLink(page, row.team), !row.active ? h("span.tag.quiet", { title: row.last_played && `Last played ${day(row.last_played)}` }, "Inactive")
+      : row.provisional && !allNew && h("span.tag.quiet", { title: "Fewer than 10 results" }, "Provisional")],
     [fixed(row.rating, digits), row.uncertainty != null && h("small", ` ±${fixed(row.uncertainty, digits)}`)],
     h(".gauge", { "--at": (row.rating - lowest + margin) / width, "--spread": (row.uncertainty ?? 0) / width },
       h("i"), row.uncertainty != null && h("u")),
