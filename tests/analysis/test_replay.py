@@ -21,7 +21,17 @@ COLUMNS = [
 
 def test_the_table_has_a_row_for_each_model_and_team(results, command):
     rows = json.loads(command("replay", results, "--format", "json").stdout)
-    assert list(rows[0]) == ["pool", "model", "rank", "team", "rating", "played"]
+    assert list(rows[0]) == [
+        "pool",
+        "model",
+        "rank",
+        "team",
+        "rating",
+        "played",
+        "last_played",
+        "active",
+        "provisional",
+    ]
     listed = stream.replay(results).to_dicts()
     assert rows == [{key: v for key, v in row.items() if v is not None} for row in listed]
     assert [row["model"] for row in rows] == ["elo"] * 4 + ["poisson"] * 4 + ["kalman"] * 4

@@ -22,7 +22,17 @@ def api(api):
 def test_the_table_has_every_model_and_team_as_replay_prints_them(api):
     table = api.read("table", pool="default")
     assert (table["offset"], table["total"], len(table["rows"])) == (5, 12, 12)
-    assert list(table["rows"][0]) == ["pool", "model", "rank", "team", "rating", "played"]
+    assert list(table["rows"][0]) == [
+        "pool",
+        "model",
+        "rank",
+        "team",
+        "rating",
+        "played",
+        "last_played",
+        "active",
+        "provisional",
+    ]
 
 
 def test_a_table_as_of_a_date_includes_that_day(api):

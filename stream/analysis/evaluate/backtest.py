@@ -229,7 +229,7 @@ def _score(name: str, measures: list[Array], base: list[Array], best: Array) -> 
         numbers |= _against(measure, own[known], baseline[known])
     behind = (measures[0] - best)[known & ~np.isnan(best)]
     gap, stderr = mean_and_stderr(behind) if len(behind) else (None, None)
-    return Score(name, int(known.sum()), **numbers, behind_best=gap, behind_best_stderr=stderr)  # type: ignore[arg-type]
+    return Score(name, int(known.sum()), **numbers, behind_best=gap, behind_best_stderr=stderr)
 
 
 def _against(measure: str, own: Array, baseline: Array) -> dict[str, float | None]:
