@@ -159,8 +159,8 @@ class History:
         """Each team's number among the groups that results link, as `linked_groups` gives."""
         if self.known_groups is not None:
             return self.known_groups
-        rows, teams = np.arange(len(self.matches), dtype="i4"), np.arange(len(self.teams))
-        return linked_groups(self.matches, rows, self.lineups, teams, self.teams)
+        rows = np.arange(len(self.matches), dtype="i4")
+        return linked_groups(self.matches, rows, self.lineups, self.teams)
 
     @cached_property
     def team_numbers(self) -> dict[str, int]:

@@ -1,4 +1,7 @@
-"""Which teams a chain of results links. Ratings say nothing across groups that none does."""
+"""Which teams a chain of results links. Ratings say nothing across groups that none does.
+
+Groups are trees, joined by size. Each join names the row that made it, so it can be taken back.
+"""
 
 from collections.abc import Sequence
 
@@ -9,18 +12,28 @@ from stream.columns.participants import Lineups
 
 NO_RESULTS = 0
 
+LINK = np.dtype([("joined", "i4"), ("parent", "i4"), ("row", "i4"), ("below", "i4")])
+"""A team's place in its tree. Zeros are a team on its own."""
 
-def linked_groups(
-    matches: Array, rows: Array, lineups: Lineups, teams: Array, names: Sequence[str]
-) -> Array:
-    """The group of each of some teams, by those rows: from 1, the largest first, or NO_RESULTS.
 
-    `teams` must have every team in the rows, and `names` is in their order.
+def link(links: Array, matches: Array, rows: Array, lineups: Lineups) -> None:
+    _change(links, matches, np.asarray(rows, "i4"), *lineups, True)
+
+
+def unlink(links: Array, matches: Array, rows: Array, lineups: Lineups) -> None:
+    """Take back the last rows that were linked, given newest first."""
+    _change(links, matches, np.asarray(rows, "i4"), *lineups, False)
+
+
+def groups_of(links: Array, teams: Array, names: Sequence[str]) -> Array:
+    """The group of each of some teams: from 1, the largest first, or NO_RESULTS.
+
+    `names` is in their order.
     """
-    roots = np.full(int(teams.max(initial=-1)) + 1, -1, "i4")
-    _link(matches, np.asarray(rows, "i4"), *lineups, roots)
-    roots = roots[teams]
-    groups, played = np.zeros(len(teams), "i4"), np.flatnonzero(roots >= 0)
+    roots = np.array(teams, "i4")
+    while (joined := links["joined"][roots] > 0).any():
+        roots[joined] = links["parent"][roots[joined]]
+    groups, played = np.zeros(len(teams), "i4"), np.flatnonzero(links["below"][roots])
     _, group, sizes = np.unique(roots[played], return_inverse=True, return_counts=True)
     if len(sizes) > 1:  # Equal ones go by name, as files and logs number their teams differently.
         first_names: dict[int, str] = {}
@@ -32,25 +45,51 @@ def linked_groups(
     return groups
 
 
+def linked_groups(matches: Array, rows: Array, lineups: Lineups, names: Sequence[str]) -> Array:
+    """As `groups_of` every named team, by some rows."""
+    links = np.zeros(len(names), LINK)
+    link(links, matches, rows, lineups)
+    return groups_of(links, np.arange(len(names)), names)
+
+
 @kernel
-def _link(matches: Array, rows: Array, participants: Array, bounds: Array, roots: Array) -> None:
+def _change(
+    links: Array, matches: Array, rows: Array, participants: Array, bounds: Array, joins: bool
+) -> None:
     for row in rows:
         match = matches[row]
-        home = _root(roots, match.home)
-        roots[_root(roots, match.away)] = home
-        if match.lineup:
-            for at in range(bounds[match.lineup], bounds[match.lineup + 1]):
-                roots[_root(roots, participants[at].team)] = home
-    for team in range(len(roots)):
-        if roots[team] >= 0:
-            roots[team] = _root(roots, team)
+        first, end = (bounds[match.lineup], bounds[match.lineup + 1]) if match.lineup else (0, 2)
+        for at in range(first, end):
+            team = participants[at].team if match.lineup else (match.away if at else match.home)
+            if not joins:
+                _cut(links, team, row)
+            elif at > first:
+                _join(links, _root(links, match.home), _root(links, team), row)
 
 
 @inline
-def _root(roots: Array, team: int) -> int:
-    if roots[team] < 0:
-        roots[team] = team
-    while roots[team] != team:
-        roots[team] = roots[roots[team]]
-        team = roots[team]
+def _root(links: Array, team: int) -> int:
+    while links[team].joined:
+        team = links[team].parent
     return team
+
+
+@inline
+def _join(links: Array, one: int, other: int, row: int) -> None:
+    if one != other:
+        small, large = (one, other) if links[one].below < links[other].below else (other, one)
+        links[small].joined, links[small].parent, links[small].row = 1, large, row
+        links[large].below += links[small].below + 1
+
+
+@inline
+def _cut(links: Array, team: int, row: int) -> None:
+    """Undo each join that a row made above a team."""
+    while links[team].joined:
+        child, team = links[team], links[team].parent
+        if child.row == row:
+            child.joined, above = 0, team
+            links[above].below -= child.below + 1
+            while links[above].joined:
+                above = links[above].parent
+                links[above].below -= child.below + 1

@@ -16,7 +16,6 @@ from stream.events.outputs import TableRow
 from stream.ledger.annotations import Readers, StoredDetails
 from stream.ledger.history import History
 from stream.ledger.ledger import Ledger
-from stream.ledger.links import linked_groups
 from stream.ledger.match_history import MatchHistory, match_history
 from stream.ledger.reports.register import Register
 from stream.ledger.standings import Standing, rank_teams
@@ -84,18 +83,16 @@ class PoolView:
     def standings(self, until: int | None = None) -> list[Standing]:
         """The table now, or from the results before a time."""
         store, teams = self._store, np.array(self._store.teams_of[self._number], "i4")
-        played = store.played[teams]
-        ratings = self._ledger.ratings.of(self.settings)
-        states = {model: state.teams for model, state in ratings.items()}
+        played, later = store.played[teams], np.zeros(0, "i4")
         if until is not None:
             later = store.results_of(self._number, until)[::-1].copy()
-            states = {model: ratings[model].teams_without(later) for model in states}
             played -= np.bincount(store.teams_in(later)[0], minlength=len(store.teams))[teams]
+        states = self._ledger.ratings.teams_without(self.settings, self._number, later)
         names = [store.teams[team] for team in teams.tolist()]
         return [
             standing
             for model, state in states.items()
-            for standing in rank_teams(self.name, model, names, state[teams], played)
+            for standing in rank_teams(self.name, model, names, state, played)
         ]
 
     def table_rows(self) -> list[TableRow]:
@@ -169,9 +166,8 @@ class PoolView:
 
     def forecasting(self) -> tuple[Forecaster, History]:
         """All that a forecast needs, which is a history without its results."""
-        store, history = self._store, self.history(results=False)
-        rows, teams = store.results_of(self._number), self._listed_teams()
-        groups = linked_groups(store.matches, rows, store.lineups, teams, history.teams)
+        history = self.history(results=False)
+        groups = self._ledger.ratings.groups(self._listed_teams(), history.teams)
         models = {model: self.rated(model) for model in self.settings}
         blend = self._ledger.ratings.blend_of(self.settings, self._number)
         return Forecaster(models, *blend), replace(history, known_groups=groups)

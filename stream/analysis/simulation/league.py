@@ -88,8 +88,9 @@ def _one_league(
     counted = ~listed["knockout"] & ((listed["competition"] == label) | (label == 0))
     if not counted.any() or (team == EVERY_LEAGUE and team not in history.teams):
         return np.ones(len(listed), bool)
-    teams, rows = np.arange(len(history.teams)), np.flatnonzero(~listed["knockout"])
-    groups = linked_groups(listed, rows, history.lineups, teams, history.teams)
+    groups = linked_groups(
+        listed, np.flatnonzero(~listed["knockout"]), history.lineups, history.teams
+    )
     group_of = groups[listed["home"]]
     if team is not None:
         return np.asarray(group_of == groups[history.team(team)])

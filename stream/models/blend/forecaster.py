@@ -56,6 +56,7 @@ class Blend:
         self,
         matches: Array,
         rows: Array,
+        slots: Array,
         outputs: Mapping[str, Outputs],
         pool_of_team: Array,
         state: BlendState,
@@ -70,7 +71,8 @@ class Blend:
             chances[field] = outputs[self.score_model or ""].matches[field]
         blend_matches(
             matches,
-            np.asarray(rows, "i4"),
+            rows,
+            slots,
             votes,
             chances,
             pool_of_team,
@@ -158,4 +160,4 @@ class Forecaster:
     def _blended(self, matches: Array, outputs: dict[str, Outputs], before: BlendState) -> Array:
         pool_of_team = np.zeros(len(self.models[self.blend.lead].teams), "i4")
         rows = np.arange(len(matches), dtype="i4")
-        return self.blend.run(matches, rows, outputs, pool_of_team, self.state, before)
+        return self.blend.run(matches, rows, rows, outputs, pool_of_team, self.state, before)

@@ -35,6 +35,7 @@ POOL = np.dtype(
 def blend_matches(
     matches: Array,
     rows: Array,
+    slots: Array,
     votes: Array,
     chances: Array,
     pool_of_team: Array,
@@ -48,7 +49,8 @@ def blend_matches(
 
     `votes[i]` has each model's three chances of the ith. Its `chances` come with the mean scores
     filled in. A pool's `weights` are a row of weights above their covariance. A match with a
-    lineup gets the chances of the model numbered `for_sides`, and teaches the blend nothing.
+    lineup gets the chances of the model numbered `for_sides`, and teaches the blend nothing. What a
+    played row overwrites is kept at its slot.
     """
     count = votes.shape[1]
     logits, scratch = np.empty((2, count)), np.empty((3, count))
@@ -67,8 +69,8 @@ def blend_matches(
         if match.outcome == UNPLAYED:
             continue
 
-        pools_before[row if len(pools_before) > 1 else 0] = pool
-        kept = nth(weights_before, row)
+        pools_before[slots[i]] = pool
+        kept = nth(weights_before, slots[i])
         for j in range(count + 1):
             for k in range(count):
                 kept[j, k] = own[j, k]

@@ -6,18 +6,22 @@ from typing import Any
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.ledger.blend_state import BlendedPools
-from stream.ledger.model_state import ModelState
+from stream.columns.arrays import with_room
+from stream.ledger.links import LINK, groups_of, link, unlink
+from stream.ledger.ratings.blend_state import BlendedPools
+from stream.ledger.ratings.model_state import ModelState
+from stream.ledger.ratings.undo_slots import UndoSlots
 from stream.ledger.store import MatchStore
 from stream.models.blend.forecaster import BLEND, Blend, BlendState, Forecasts
 from stream.models.contract import Model
-from stream.models.loops import Outputs
+from stream.models.loops import Outputs, Rated
 from stream.models.registry import model_of
 from stream.models.settings import Settings, why_missing
 from stream.models.sides.records import PLAYER_OUTPUT
 
 _BLOCK = 16_384
 """Rows whose outputs are held at once, when only the blend reads them."""
+_NO_ROWS = np.zeros(0, "i4")
 _NO_PLAYERS = np.zeros(0, PLAYER_OUTPUT)
 
 
@@ -29,19 +33,22 @@ class Ratings:
     """
 
     def __init__(self, store: MatchStore) -> None:
-        self._store = store
+        self._store, self._slots, self._links = store, UndoSlots(store), np.zeros(0, LINK)
         self._states: dict[tuple[str, Model[Any]], ModelState] = {}
         self._blends: dict[int, tuple[Settings, Blend]] = {}
         self._blended: dict[int, BlendedPools] = {}
         self._last_run: dict[int, Settings] = {}
         """For each pool that is not being rated, the settings with which it last was."""
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_blends": {}}  # Ids mean nothing in another process.
+
     def of(self, settings: Settings) -> dict[str, ModelState]:
         """Raises MissingModelError if this process lacks one."""
         keys = [(name, model_of(values)) for name, values in settings.items()]
         for name, model in keys:
             if (name, model) not in self._states:
-                self._states[name, model] = ModelState(model, self._store)
+                self._states[name, model] = ModelState(model, self._store, self._slots)
         return {key[0]: self._states[key] for key in keys}
 
     def blend_of(self, settings: Settings, pool: int) -> tuple[Blend, BlendState]:
@@ -54,7 +61,7 @@ class Ratings:
             self._blends[id(settings)] = settings, Blend(settings)
         blend = self._blends[id(settings)][1]
         if len(blend.voters) not in self._blended:
-            self._blended[len(blend.voters)] = BlendedPools(blend, self._store)
+            self._blended[len(blend.voters)] = BlendedPools(blend, self._store, self._slots)
         return blend, self._blended[len(blend.voters)]
 
     def _running(self, settings: Settings) -> dict[str, ModelState]:
@@ -62,6 +69,7 @@ class Ratings:
 
     def reset(self, settings: Settings, teams: Array, pools: Array) -> None:
         """Make room for all that the store holds, and give these their start values."""
+        self._links = with_room(self._links, len(self._store.teams))
         for name, state in self._running(settings).items():
             state.make_room()
             state.reset(settings[name], teams, pools)
@@ -70,23 +78,70 @@ class Ratings:
             blended.reset(blend, pools)
 
     def undo(self, settings: Settings, rows: Array) -> None:
-        """Take back rows, given newest first."""
-        for state in self._running(settings).values():
-            state.undo(rows)
-        if len(rows) and not why_missing(settings):
-            self._blend(settings)[1].undo(rows)
+        """Take back rows, given newest first, that have left their pools' chains."""
+        store, pools = self._store, self._store.entries["pool"][rows]
+        unlink(self._links, store.matches, rows, store.lineups)
+        rewound, depths = np.unique(pools, return_counts=True)
+        if not (states := self._running(settings)):
+            return
+        # A pool that is left with no results may have been rated with other settings.
+        afresh = rewound[
+            (depths > self._slots.kept(rewound)) | (store.pools["results"][rewound] == 0)
+        ]
+        if len(afresh):
+            rows = rows[~np.isin(pools, afresh)]
+            teams = np.concatenate([store.teams_of[pool] for pool in afresh.tolist()])
+            self._slots.forget(afresh)
+            self.reset(settings, teams, afresh)
+            earlier = np.concatenate([store.results_of(pool) for pool in afresh.tolist()])
+            self._rate(settings, earlier, outputs=False)
+        if len(rows):
+            slots = self._slots.pop(rows)
+            self._blend(settings)[1].undo(rows, slots)
+            for state in states.values():
+                state.undo(rows, slots)
 
     def advance(self, settings: Settings, rows: Array, *, outputs: bool) -> dict[str, Outputs]:
         """Rate rows in the order given. If asked, returns what each model gave for them, and then
         the top-level chances under BLEND."""
+        link(self._links, self._store.matches, rows, self._store.lineups)
+        return self._rate(settings, rows, outputs=outputs)
+
+    def _rate(self, settings: Settings, rows: Array, *, outputs: bool) -> dict[str, Outputs]:
         if not (states := self._running(settings)):
             return {}
         blend, blended = self._blend(settings)
         for start in [0] if outputs else range(0, len(rows), _BLOCK):
             part = rows if outputs else rows[start : start + _BLOCK]
-            found = {name: state.advance(settings[name], part) for name, state in states.items()}
-            chances = blended.run(blend, self._store.matches, part, found)
+            slots = self._slots.push(part)
+            found = {name: of.advance(settings[name], part, slots) for name, of in states.items()}
+            chances = blended.advance(blend, part, slots, found)
         return found | {BLEND: Outputs(chances, _NO_PLAYERS)} if outputs else {}
+
+    def teams_without(self, settings: Settings, pool: int, later: Array) -> dict[str, Array]:
+        """Each model's records of the pool's teams before its last rows, given newest first."""
+        store, states = self._store, self.of(settings)
+        teams = np.array(store.teams_of[pool], "i4")
+        if not len(later):
+            return {name: state.teams[teams] for name, state in states.items()}
+        if len(later) <= self._slots.kept(pool):
+            slots = self._slots.peek(later)
+            return {name: of.teams_without(later, slots)[teams] for name, of in states.items()}
+        earlier, found = store.matches.take(store.results_of(pool)[: -len(later)]), {}
+        for name, state in states.items():
+            start = state.teams.copy()
+            start[teams] = state.start_values(settings[name], teams)
+            new_pool = state.model.new_pools(settings[name])
+            Rated(state.model, settings[name], new_pool, start).learn(earlier, store)
+            found[name] = start[teams]
+        return found
+
+    def groups(self, teams: Array, names: list[str], later: Array = _NO_ROWS) -> Array:
+        """As `groups_of` some teams, before some last rows, given newest first."""
+        links = with_room(self._links, len(self._store.teams))
+        if len(later):
+            unlink(links := links.copy(), self._store.matches, later, self._store.lineups)
+        return groups_of(links, teams, names)
 
     def forecast(self, settings: Settings, fixtures: Array) -> dict[str, Outputs]:
         """As `advance` gives, for unplayed matches."""
@@ -98,7 +153,7 @@ class Ratings:
     def forecasts(self, settings: Settings, fixtures: Array) -> Forecasts:
         states, (blend, blended) = self.of(settings), self._blend(settings)
         found = {name: state.forecast(settings[name], fixtures) for name, state in states.items()}
-        chances = blended.run(blend, fixtures, np.arange(len(fixtures)), found)
+        chances = blended.forecast(blend, fixtures, found)
         pools = self._store.pool_of_team[fixtures["home"]]
         return Forecasts(chances, blended.now.pools["shape"][pools], found)
 

@@ -1,4 +1,4 @@
-"""One model's state over a store, with what each match overwrote."""
+"""One model's state over a store, with what recent matches overwrote."""
 
 from typing import Any, NamedTuple
 
@@ -7,6 +7,7 @@ import numpy as np
 from stream.accel.compiled import Array, kernel
 from stream.columns.arrays import with_room
 from stream.columns.participants import Lineups
+from stream.ledger.ratings.undo_slots import UndoSlots
 from stream.ledger.store import MatchStore
 from stream.models.contract import Model
 from stream.models.loops import Outputs, new_outputs, preview
@@ -17,16 +18,16 @@ class _Overwritten(NamedTuple):
     """The state as each match found it."""
 
     pools: Array
-    """One for each row."""
+    """One for each undo slot."""
     pairs: Array
-    """The home and the away team of each row."""
+    """The home and the away team of each slot."""
     players: Array
     """One for each of the store's participants."""
 
 
 class ModelState:
-    def __init__(self, model: Model[Any], store: MatchStore) -> None:
-        self.model, self._store = model, store
+    def __init__(self, model: Model[Any], store: MatchStore, slots: UndoSlots) -> None:
+        self.model, self._store, self._slots = model, store, slots
         self.teams, self.pools = np.zeros(0, model.team), np.zeros(0, model.pool)
         self._before = _Overwritten(self.pools.copy(), self.teams.copy(), self.teams.copy())
 
@@ -35,8 +36,8 @@ class ModelState:
         self.teams = with_room(self.teams, len(store.teams))
         self.pools = with_room(self.pools, len(store.pool_list))
         self._before = _Overwritten(
-            with_room(before.pools, len(store.matches)),
-            with_room(before.pairs, 2 * len(store.matches)),
+            with_room(before.pools, self._slots.count),
+            with_room(before.pairs, 2 * self._slots.count),
             with_room(before.players, len(store.lineups.participants) * self.model.rates_sides),
         )
 
@@ -49,12 +50,14 @@ class ModelState:
         if len(pools):
             self.pools[pools] = self.model.new_pools(settings)
 
-    def advance(self, settings: Any, rows: Array) -> Outputs:
+    def advance(self, settings: Any, rows: Array, slots: Array) -> Outputs:
         """Rate rows in the order given. Returns what the step gave for each."""
         store, model = self._store, self.model
         matches: Any = _Rows(store.matches, rows)
         found = new_outputs(model, matches, lineups_for(model, store.lineups))
         if len(rows):
+            if min(len(self._before.pools), len(self._before.pairs) // 2) < self._slots.count:
+                self.make_room()
             params = model.match_params(settings, matches, store)
             _advance(
                 model.pack(settings),
@@ -62,21 +65,22 @@ class ModelState:
                 found.matches,
                 found.players,
                 rows,
+                slots,
                 self.teams,
                 self.pools,
                 *self._columns(),
             )
         return found
 
-    def undo(self, rows: Array) -> None:
+    def undo(self, rows: Array, slots: Array) -> None:
         """Take back rows, given newest first."""
         if len(rows):
-            _undo(rows, self.teams, self.pools, *self._columns())
+            _undo(rows, slots, self.teams, self.pools, *self._columns())
 
-    def teams_without(self, rows: Array) -> Array:
+    def teams_without(self, rows: Array, slots: Array) -> Array:
         """The teams as they stood before some last rows, given newest first."""
         teams = self.teams.copy()
-        _undo(rows, teams, self.pools.copy(), *self._columns())
+        _undo(rows, slots, teams, self.pools.copy(), *self._columns())
         return teams
 
     def forecast(self, settings: Any, fixtures: Array) -> Outputs:
@@ -110,6 +114,7 @@ def _advance(
     outputs: Array,
     player_outputs: Array,
     rows: Array,
+    slots: Array,
     teams: Array,
     pools: Array,
     matches: Array,
@@ -121,10 +126,10 @@ def _advance(
 ) -> None:
     s, written = settings[0], 0
     for i, row in enumerate(rows):
-        match = matches[row]
+        match, slot = matches[row], slots[i]
         pool = pools[pool_of_team[match.home]]
-        pools_before[row] = pool
-        pairs_before[2 * row], pairs_before[2 * row + 1] = teams[match.home], teams[match.away]
+        pools_before[slot] = pool
+        pairs_before[2 * slot], pairs_before[2 * slot + 1] = teams[match.home], teams[match.away]
         if lineups is not None:
             for at in range(lineups.bounds[match.lineup], lineups.bounds[match.lineup + 1]):
                 players_before[at] = teams[lineups.participants[at].team]
@@ -135,6 +140,7 @@ def _advance(
 @kernel
 def _undo(
     rows: Array,
+    slots: Array,
     teams: Array,
     pools: Array,
     matches: Array,
@@ -144,10 +150,10 @@ def _undo(
     pairs_before: Array,
     players_before: Array,
 ) -> None:
-    for row in rows:
-        match = matches[row]
-        pools[pool_of_team[match.home]] = pools_before[row]
-        teams[match.home], teams[match.away] = pairs_before[2 * row], pairs_before[2 * row + 1]
+    for i, row in enumerate(rows):
+        match, slot = matches[row], slots[i]
+        pools[pool_of_team[match.home]] = pools_before[slot]
+        teams[match.home], teams[match.away] = pairs_before[2 * slot], pairs_before[2 * slot + 1]
         if lineups is not None:
             for at in range(lineups.bounds[match.lineup], lineups.bounds[match.lineup + 1]):
                 teams[lineups.participants[at].team] = players_before[at]
