@@ -1,13 +1,19 @@
 import json
+import tomllib
 from collections import Counter
+from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from pytest import approx
 from scipy.stats import skellam
 
 import stream
+from stream.analysis.simulation.brackets import slot_rows
+from stream.analysis.simulation.tournament import check_tournament, tournament_plan
 from stream.errors import RatingsError
 from stream.library.sources import load
 from stream.models.settings import ModelSelection
@@ -64,6 +70,65 @@ def test_a_seeded_knockout_gives_the_best_team_the_bye():
     assert [team.team for team in found.teams if team.stages["final"] == 1] == ["team 11"]
 
 
+def title_of(team, history, **rules):
+    found = stream.simulate(history, knockout=TEAMS[4:9:4], runs=100_000, **rules)
+    return next(chances.title for chances in found.teams if chances.team == team)
+
+
+@pytest.mark.parametrize("venues", ["HAH", "HHAAH", "HHAAHAH"])
+def test_a_series_is_won_as_often_as_most_of_its_games_would_be(venues):
+    history = season(400, scores=False).choosing(ModelSelection(("elo",)))
+    home, away = (stream.predict(history, *TEAMS[4:9:4][::order]) for order in (1, -1))
+    wins = {"H": home.p_home + home.p_draw / 2, "A": away.p_away + away.p_draw / 2}
+    counts = reduce(np.convolve, ([1 - wins[venue], wins[venue]] for venue in venues))
+    exact = counts[len(venues) // 2 + 1 :].sum()
+    assert title_of("team 4", history, best_of=len(venues)) == approx(exact, abs=0.005)
+
+
+@pytest.mark.parametrize("away_goals", [False, True])
+def test_two_legs_go_by_aggregate_then_extra_time_in_the_second(away_goals):
+    history = season(400).choosing(ModelSelection(("poisson",)))
+    first, second = (stream.predict(history, *TEAMS[4:9:4][::order]) for order in (1, -1))
+    goals = second.models["poisson"]
+    extra_time = skellam(goals["away_goals"] / 3, goals["home_goals"] / 3)
+    chances = np.multiply.outer(first.scorelines.grid, second.scorelines.grid)
+    scored, conceded, conceded_away, scored_away = np.indices(chances.shape)
+    lead = 100 * (scored + scored_away - conceded - conceded_away)
+    lead += away_goals * (scored_away - conceded)
+    exact = chances[lead > 0].sum()
+    exact += chances[lead == 0].sum() * (extra_time.sf(0) + extra_time.pmf(0) / 2)
+    assert title_of("team 4", history, legs=2, away_goals=away_goals) == approx(exact, abs=0.008)
+
+
+@pytest.mark.parametrize(
+    ("games", "rules", "least", "most"),
+    [
+        ([("A", "B", 0, 1), ("B", "A", 1, 3)], {"legs": 2}, 1, 1),
+        ([("B", "A", 2, 1), ("A", "B", 1, 0)], {"legs": 2, "away_goals": True}, 1, 1),
+        ([("B", "A", 1, 0), ("A", "B", 1, 0, {"shootout": "away"})], {"legs": 2}, 0, 0),
+        ([("A", "B", 0, 1)], {"legs": 2}, 0.02, 0.4),
+        ([("A", "B", 1, 0), ("B", "A", 0, 1)], {"best_of": 3}, 1, 1),
+        ([("A", "B", 1, 0), ("B", "A", 0, 1)], {"best_of": 7}, 0.75, 0.99),
+    ],
+)
+def test_games_of_a_tie_that_have_been_played_stand(games, rules, least, most):
+    found = stream.simulate(played(*games), knockout=["A", "B"], start="2024-01-01", **rules)
+    assert least <= next(team.title for team in found.teams if team.team == "A") <= most
+
+
+def test_the_2026_world_cup_seats_its_thirds_by_fifas_table(shared):
+    rules = check_tournament(tomllib.loads((EXAMPLES / "world-cup-2026.toml").read_text("utf-8")))
+    names = [team for group in rules.groups.values() for team in group]
+    plan = tournament_plan(replace(season(10, teams=48), teams=names), rules)
+    places = [f"{place}{group}" for group in rules.groups for place in (1, 2, 3, 4)]
+    found = {}
+    for slots in slot_rows(plan, {})[0].reshape(-1, 16, 2).tolist():
+        thirds = {places[a]: places[b][1] for a, b in slots if places[b][0] == "3"}
+        found["".join(sorted(thirds.values()))] = thirds
+    table = pl.read_csv(shared / "inputs/world-cup-2026-thirds.csv").rows(named=True)
+    assert found == {row.pop("groups_through"): row for row in table}
+
+
 def test_a_host_plays_at_home():
     history, bracket = season(600), ["team 5", "team 6"]
 
@@ -76,6 +141,7 @@ def test_a_host_plays_at_home():
 
 GROUPS = {"A": TEAMS[0::3], "B": TEAMS[1::3], "C": TEAMS[2::3]}
 WITH_THIRDS = ["1A", "3B/C", "2A", "2B", "1B", "3A/C", "1C", "2C"]
+SEATED = {"groups": GROUPS, "bracket": WITH_THIRDS}
 
 
 def test_the_best_thirds_fill_the_bracket():
@@ -120,6 +186,11 @@ def test_the_example_world_cups_end_as_the_real_ones_did(shared):
         ({"brackets": TEAMS}, 'Did you mean "bracket"'),
         ({"bracket": TEAMS[:2], "hosts": ["team 3"]}, "is not in the knockout"),
         ({"bracket": [1, 2]}, r"bracket\[0\]"),
+        ({"bracket": TEAMS[:4], "best_of": 4}, "must be odd"),
+        ({"bracket": TEAMS[:4], "legs": [2, 2, 1]}, "has 2 rounds"),
+        ({"bracket": TEAMS[:4], "legs": 2, "best_of": [1, 3]}, "not both"),
+        ({**SEATED, "seating": {"against": ["1A"], "rows": []}}, "They are: 1A, 1B"),
+        ({**SEATED, "seating": {"against": ["1A", "1B"], "rows": ["A C"]}}, 'seating "A C"'),
         ({"groups": GROUPS}, "need a bracket"),
         ({"groups": GROUPS | {"bracket": ["1A", "1B"]}}, "Move it above"),
         ({"groups": GROUPS, "bracket": ["1A", "5B"]}, "group B has 4 places"),

@@ -126,6 +126,38 @@ def test_ratings_that_update_spread_the_outcomes():
     assert spread(0.05, True) > 1.5 * spread(0.05, False)
 
 
+def test_errors_in_ratings_spread_a_season_but_leave_each_match_its_chances():
+    history = with_fixtures(season(8, teams=2), *[(0, 1), (1, 0)] * 20)
+    found, fixtures = stream.simulate(history, runs=40_000), stream.predict_fixtures(history)
+    team = next(team for team in found.teams if team.team == "team 0")
+    wins = np.where(fixtures["home"] == "team 0", fixtures["p_home"], fixtures["p_away"])
+    means = 3 * wins + fixtures["p_draw"].to_numpy()
+    assert abs(team.expected_points - team.points - means.sum()) < 4 * team.expected_points_stderr
+    if_independent = np.sqrt((6 * wins + means - means**2).sum())
+    assert team.points_high - team.points_low > 1.5 * 3.92 * if_independent
+    assert found.uncertainty_model == "kalman"
+
+
+def test_leagues_that_nothing_links_are_not_simulated_as_one():
+    events = [
+        *(e for teams in ("ABCD", "WXYZ") for e in round_robin(teams, teams, AUTUMN)),
+        *(e for t in ("ABCDE", "WXYZ") for e in round_robin(f"f{t}", t, ["2023-10-20"], fixture)),
+    ]
+    history = Run(events).view().history()
+    with pytest.raises(RatingsError, match=r"holds 2 leagues.*Which should be simulated"):
+        stream.simulate(history)
+    found = stream.simulate(history, league="B")
+    assert sorted(team.team for team in found.teams) == list("ABCDE")
+    assert '"E" has no results' in found.basis
+    assert "rest on nothing" in stream.simulate(history, league="all").basis
+
+
+def test_real_final_points_fall_outside_their_range_one_time_in_twenty(shared):
+    files = sorted((shared / "data/leagues").glob("*/*.csv"))
+    ranges = stream.backtest(files, start="2014-07-01", of="seasons", warn=print)
+    assert len(ranges) == 490 and 0.03 <= 1 - ranges["inside"].mean() <= 0.07
+
+
 def test_a_sport_without_draws_gets_none():
     history = season(900, teams=2, mean=20, spread=0.02)
     history = replace(history, matches=history.matches[history.matches["outcome"] != 1])

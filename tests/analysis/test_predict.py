@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 
 import hypothesis
 import msgspec
@@ -17,8 +18,8 @@ from stream.events.outputs import Forecast
 from stream.models.registry import MODELS
 from stream.models.scores.grid import CHANCES, grid_of
 from stream.models.scores.shape import NEW_SHAPE
-from tests.support.events import Run, fixture, result, settings
-from tests.support.histories import season
+from tests.support.events import Run, fixture, result, settings, void
+from tests.support.histories import played, season
 
 
 def scores_of(scorelines):
@@ -138,6 +139,74 @@ def test_a_forecast_of_the_past_says_so(results):
         stream.predict(results, "Ash", "Birch", on="2024-01-02")
     with pytest.warns(RatingsWarning, match="3 of the fixtures are dated before"):
         stream.predict_fixtures(results, results)
+
+
+def test_a_promoted_team_is_forecast_as_the_newcomer_it_would_be_live(results, command, tmp_path):
+    (path := tmp_path / "next.csv").write_text("home,away\nAsh,Birch\nAsh,Walnut\n")
+    frame = stream.predict_fixtures(results, path)
+    assert frame["away_is_new"].to_list() == [False, True] and frame["linked"].all()
+    done = command("predict", results, "--fixtures", path)
+    assert "Walnut (new)" in done.stdout and "as a newcomer" in done.stderr
+
+    run = Run([result("m", "A", "B"), fixture("f", "A", "Z", day=1)])
+    found = stream.predict(Run([result("m", "A", "B")]).view().history(), "A", "Z", newcomers="Z")
+    assert (found.newcomers, found.p_home) == (["Z"], run.published["forecasts"][-1]["p_home"])
+
+
+@pytest.mark.parametrize(
+    ("name", "is_new"),
+    [("Manchester City", True), ("U21", True), ("manchester-united", False), ("Arsenal FC", False)],
+)
+def test_only_a_name_a_slip_or_two_from_a_known_one_is_taken_for_a_misspelling(name, is_new):
+    history = played(("Manchester United", "Arsenal", 1, 0), ("U23", "Arsenal", 1, 0))
+    pair = pl.DataFrame({"home": [name], "away": ["U23"]})
+    with nullcontext() if is_new else pytest.raises(RatingsError, match="If it is a new team"):
+        stream.predict_fixtures(history, pair)
+    assert stream.predict_fixtures(history, pair, newcomers=name)["home_is_new"][0]
+
+
+def test_a_forecast_across_unlinked_groups_rests_on_nothing():
+    run = Run([result("1", "A", "B"), result("2", "C", "D"), result("3", "B", "E")])
+
+    def forecast():
+        return predict(*run.view().forecasting(), "A", "C")
+
+    assert not forecast().linked and "rest on nothing" in forecast().notes[0]
+    assert predict(*run.view().forecasting(), "A", "E").linked
+    run.send(result("4", "E", "D"))
+    assert forecast().linked and forecast().notes == []
+    run.send(void("3", 1))
+    assert not forecast().linked
+
+
+def test_bookmakers_odds_stand_beside_ours_which_are_never_read_as_theirs(
+    results, command, tmp_path
+):
+    path = tmp_path / "next.csv"
+    path.write_text("Date,HomeTeam,AwayTeam,B365H,B365D,B365A\n2024-02-01,Ash,Birch,1.6,4,5\n")
+    (event,) = json.loads(
+        command("predict", results, "--fixtures", path, "--format", "json").stdout
+    )
+    assert event["bookmakers"]["odds"] == {"home": 1.6, "draw": 4, "away": 5}
+    assert event["bookmakers"]["p_draw"] == approx(0.25 / 1.075)
+    assert "1.60  4.00  5.00" in command("predict", results, "--fixtures", path).stdout
+    assert stream.predict_fixtures(results, path)["bookmaker_odds_away"][0] == 5
+
+    ours = stream.predict_fixtures(results).select("played_at", "home", "away", pl.col("^fair.*$"))
+    scored = stream.backtest(ours.with_columns(home_score=1, away_score=0))
+    assert "bookmakers" not in scored["model"]
+
+
+def test_answers_become_frames_and_show_names_as_text_in_a_notebook():
+    history = played(("<b>", "B", 1, 0), ("B", "<b>", 2, 2))
+    match, cup = (
+        stream.predict(history, "<b>", "B"),
+        stream.simulate(history, knockout=["<b>", "B"]),
+    )
+    assert match.to_frame()["chance"].to_list() == [match.p_home, match.p_draw, match.p_away]
+    assert cup.to_frame()["title"].to_list() == [team.title for team in cup.teams]
+    for answer, chance in ((match, match.p_home), (cup, cup.teams[0].title)):
+        assert "&lt;b&gt;" in answer._repr_html_() and f"{chance:.1%}" in answer._repr_html_()
 
 
 def test_a_misspelt_team_gets_the_nearest_name(results):

@@ -41,6 +41,7 @@ def test_the_ledger_publishes_and_answers_the_same_however_few_are_kept(kept, mo
 
     view = run.view("north")
     history = view.history()
+    assert view.forecasting()[1].groups.tolist() == history.groups.tolist()
     assert predict(*view.forecasting(), "A", "B") == predict(states_of(history), history, "A", "B")
     for until in range(19723 * DAY, 19745 * DAY, DAY):
         assert view.standings(until) == standings_of(history.until(until))

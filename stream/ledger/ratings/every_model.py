@@ -21,7 +21,6 @@ from stream.models.sides.records import PLAYER_OUTPUT
 
 _BLOCK = 16_384
 """Rows whose outputs are held at once, when only the blend reads them."""
-_NO_ROWS = np.zeros(0, "i4")
 _NO_PLAYERS = np.zeros(0, PLAYER_OUTPUT)
 
 
@@ -136,12 +135,8 @@ class Ratings:
             found[name] = start[teams]
         return found
 
-    def groups(self, teams: Array, names: list[str], later: Array = _NO_ROWS) -> Array:
-        """As `groups_of` some teams, before some last rows, given newest first."""
-        links = with_room(self._links, len(self._store.teams))
-        if len(later):
-            unlink(links := links.copy(), self._store.matches, later, self._store.lineups)
-        return groups_of(links, teams, names)
+    def groups(self, teams: Array, names: list[str]) -> Array:
+        return groups_of(with_room(self._links, len(self._store.teams)), teams, names)
 
     def forecast(self, settings: Settings, fixtures: Array) -> dict[str, Outputs]:
         """As `advance` gives, for unplayed matches."""
