@@ -102,6 +102,8 @@ def _match(rows: Rows, at: int) -> InspectedMatch:
     match = rows.matches[at]
     where = rows.place(at).removeprefix(rows.name).strip()
     time = format_time(match["played_at"]) if rows.dated else None
+    if time and match["timed"] and "T" not in time:
+        time += "T00:00:00Z"
     if rows.lineups and (lineup := match["lineup"]):
         start, end = rows.lineups.bounds[lineup : lineup + 2]
         everyone = rows.lineups.participants[start:end]

@@ -17,7 +17,7 @@ from stream.files.fields.columns import OVERFLOW, Fields
 from stream.files.fields.details import details_of, extras_of, ids_in
 from stream.files.fields.lineups import lineups_of
 from stream.files.fields.many_sides import from_columns, from_rows
-from stream.files.fields.mirrors import borrow_scores, mirrored_rows
+from stream.files.fields.mirrors import borrow_scores, may_have_mirrors, mirrored_rows
 from stream.files.fields.names import Players, players_of
 from stream.files.fields.outcomes import Endings, endings_of
 from stream.files.fields.skipped_rows import columns_read, sift, warn_of_repeats
@@ -97,7 +97,7 @@ def read_rows(grid: Grid, source: str, pool: str | None, reading: ReadOptions) -
     when, players, endings = _results(fields)
     times, venues = when.times, venues_of(fields, players)
     mirrors = np.zeros(fields.count, bool)
-    if fields.layout.one_sided:
+    if may_have_mirrors(fields, venues):
         mirrors = mirrored_rows(fields, players, times, endings, venues)
     labels, pools = {"": 0}, {pool or DEFAULT_POOL: 0}
     values = {"home": players.home, "away": players.away} | endings._asdict()

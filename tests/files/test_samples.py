@@ -9,6 +9,7 @@ import pytest
 import stream
 from stream import RatingsError
 from tests.support.publishing import listed, warnings_of
+from tests.support.reading import described
 
 LAYOUTS = Path(__file__).with_name("samples") / "layouts"
 TURNED = {"home": "away", "away": "home", "draw": "draw", None: None}
@@ -54,3 +55,19 @@ def test_a_file_with_no_header_is_read_by_position_from_its_first_row():
 def test_a_game_whose_date_is_unknown_is_left_out_of_dated_ones():
     assert len(listed(LAYOUTS / "unknown-date.pgn")) == 1
     assert "????.??.??" in warnings_of(LAYOUTS / "unknown-date.pgn")
+
+
+PUBLIC = dict(
+    case.split("\n", 1)
+    for case in (LAYOUTS.with_name("public.txt")).read_text("utf-8").split("\n== ")[1:]
+)
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_layout_is_read_rightly_or_refused_with_its_cause(name):
+    text, expected = PUBLIC[name].split("\n--\n")
+    if expected.startswith("refused: "):
+        with pytest.raises(RatingsError, match=expected.removeprefix("refused: ").strip()):
+            described(text.encode())
+    else:
+        assert described(text.encode()) == expected.strip().split("\n")

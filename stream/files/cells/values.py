@@ -16,6 +16,7 @@ _CALLED_OFF = re.compile(
     r"|void|suspended|no[ _]?(result|contest)|nc|unfinished|bye|w[/.]?o\.?|walk[- ]?over|forfeit"
     r"|\+ ?[-/:] ?-|- ?[-/:] ?\+|[01]f? ?- ?[01]f|[01]f ?- ?[01]"
 )
+_AWARDED = re.compile(r"\b(forfeit|walk.?over|w/o|w\.o\b|awd\b|awarded|postponed|abandoned)")
 # Not 1.000 or 1,000, which may be one or a thousand.
 _COUNT = re.compile(r"\+?(\d{1,15}(?:[.,]0{1,2}|\.0{4,})?|\d(?:\.\d+)?[eE]\+?\d{1,2})")
 _PAIR = r"([0-9]{1,9})(?:\.0)?\s*(?:[-–—−‐‑:x/,]|to)\s*([0-9]{1,9})(?:\.0)?"
@@ -72,7 +73,7 @@ def absence_in(text: str) -> int:
     text = text.lower()
     if text in _BLANKS or _UNPLAYED.fullmatch(text):
         return MISSING
-    return CALLED_OFF if _CALLED_OFF.fullmatch(text) else UNREADABLE
+    return CALLED_OFF if _CALLED_OFF.fullmatch(text) or _AWARDED.search(text) else UNREADABLE
 
 
 def count_in(text: str, most: int) -> int:

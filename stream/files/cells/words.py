@@ -56,6 +56,7 @@ _STAGES = (
     r"rr|roundrobin|group\w*?|pool\w*?",
     r"(?:round|r|week|)\d\d?|\d\d?(?:st|nd|rd|th)round",
     *(rf"(?:r|roundof|last){left}" for left in (256, 128, 64, 32, 16)),
+    r"eighthfinals?",
     r"qf\d?|quarterfinals?\d?",
     r"sf\d?|semis?\d?|semifinals?\d?",
     r"br|bronze\w*|(?:third|3rd)place\w*",

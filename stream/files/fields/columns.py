@@ -74,6 +74,12 @@ class Fields:
         self.layout.columns[field] = self.layout.columns[like]
         self._cells.pop(field, None)
 
+    def exchange(self, one: str, other: str) -> None:
+        for table in (self.columns, self.layout.columns):
+            table[one], table[other] = table[other], table[one]  # type: ignore[assignment]
+        self._cells.pop(one, None)
+        self._cells.pop(other, None)
+
     def drop(self, *fields: str) -> None:
         """Their values show that these columns are something else."""
         for field in fields:

@@ -14,9 +14,19 @@ from stream.files.fields.columns import Fields
 from stream.files.fields.names import Players
 from stream.files.fields.outcomes import Endings
 from stream.files.formats.grid import as_text
+from stream.files.layouts.guess import Shape
 
 _ENOUGH_TO_RENAME = 3
 _FEWEST_DOUBLED = 20
+
+
+def may_have_mirrors(fields: Fields, venues: Array | None) -> bool:
+    """Only a team's own log says that its first side was away."""
+    layout = fields.layout
+    if layout.shape != Shape.TWO_SIDES:
+        return False
+    is_a_log = venues is not None and not layout.winner_first and bool((venues == AT_AWAY).any())
+    return layout.one_sided or is_a_log or bool(layout.spec.mirrored)
 
 
 def _keys(fields: Fields, times: Array | None) -> dict[str, Array]:

@@ -20,7 +20,11 @@ from stream.files.options import text_fault
 
 _JOINS = r"/| & | \+ | and | und | et | y "
 _SEPARATORS = (" / ", " + ", "+", " & ", " and ", " und ", " et ", " y ", "/", ";", "|", ",")
-_NOBODY = re.compile(r"[-(\[*\s]*(bye|freilos|spielfrei|exempt|descansa|tb[acd]|\?)[-)\]*\s]*")
+_NOBODY = re.compile(
+    r"[-(\[*\s]*(bye|freilos|spielfrei|exempt|descansa|tb[acd]|\?|to be \w+ed)[-)\]*\s]*"
+)
+_RANK = re.compile(r"^\(\d{1,3}\)\s+(?=\S)|(?<=\S)\s+\(\d{1,3}\)$")
+_MOST_NUMBERED = 4
 _ROWS_SAMPLED = 5_000
 
 
@@ -57,6 +61,10 @@ def players_of(fields: Fields) -> Players:
 
 def _two_teams(fields: Fields) -> Players:
     names = {side: fields.checked_names(side, required=True) for side in ("home", "away")}
+    if renamed := _without_ranks({*names["home"], *names["away"]}):
+        names = {side: [renamed.get(name, name) for name in each] for side, each in names.items()}
+        old, new = min(renamed.items())
+        fields.reading.warn(f'{fields.grid.name}: read "{old}" as "{new}", and others likewise.')
     teams = {name: at for at, name in enumerate(sorted({*names["home"], *names["away"]} - {""}))}
     home, away = (
         fields[side].spread([teams.get(n, 0) for n in names[side]], "i4") for side in names
@@ -65,11 +73,21 @@ def _two_teams(fields: Fields) -> Players:
     return Players(teams, home, away)
 
 
+def _without_ranks(names: set[str]) -> dict[str, str]:
+    """A rank such as "(3) Oak" changes from week to week. "Ana (2)" may be another Ana."""
+    bare = {name: _RANK.sub("", name) for name in names if "(" in name and _RANK.search(name)}
+    is_rank = (
+        all(name[0] == "(" for name in bare)
+        or max(Counter(bare.values()).values()) > _MOST_NUMBERED
+    )
+    return bare if is_rank else {}
+
+
 def against_nobody(fields: Fields) -> Array:
     """Byes, and sides that are not yet known."""
     found = np.zeros(fields.count, bool)
     for side in ("home", "away") if fields.layout.shape == Shape.TWO_SIDES else ():
-        flags = [len(t) < 20 and bool(_NOBODY.fullmatch(t.lower())) for t in fields[side].texts]
+        flags = [len(t) < 24 and bool(_NOBODY.fullmatch(t.lower())) for t in fields[side].texts]
         if any(flags):
             found |= fields[side].spread(flags, "?")
     return found

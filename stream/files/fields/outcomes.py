@@ -51,6 +51,11 @@ def endings_of(fields: Fields, players: Players) -> Endings:
         shootout = np.full(fields.count, MISSING, "i1")
     if fields.layout.winner_first:
         stated = np.where((home == away) & (home >= 0), DRAW, stated)
+        if "home_score" in fields and ("venue" in fields or "tie" in fields.layout.sides.first):
+            # A season's schedule lists the games to come under the same titles.
+            stated = np.where((home == MISSING) & (stated == HOME), MISSING, stated)
+    elif has_scores and "home_win" in fields and "outcome" not in fields:
+        shootout = _checked_by_flags(fields, home, away, shootout)
     elif (
         has_scores
         and "outcome" in fields
@@ -162,7 +167,6 @@ def _stated(fields: Fields, players: Players, *, beside_scores: bool, cell: str 
         return stated
     if "home_win" in fields and not beside_scores:
         return _from_flags(fields)
-    fields.drop("home_win", "away_win", "draw")
     if not beside_scores:
         _require_fixtures(fields)
     return np.full(fields.count, MISSING, "i1")
@@ -221,6 +225,23 @@ def _from_flags(fields: Fields) -> Array:
             count += flags == 1
     fields.refuse(count > 1, "It is marked with more than one outcome.")
     return stated
+
+
+def _checked_by_flags(fields: Fields, home: Array, away: Array, shootout: Array) -> Array:
+    """In some games, the side with more kills or runs may lose. Returns the shoot-outs."""
+    given, advice = (home >= 0) & (away >= 0), option("columns", dict.fromkeys(SCORES, ""))
+    for field, side, lead in (("home_win", HOME, home - away), ("away_win", AWAY, away - home)):
+        if field in fields:
+            won = fields[field].parsed(
+                lambda text: MISSING if is_blank(text) else flag_in(text), "i1"
+            )
+            wrong = given & (((won == 1) & (lead < 0)) | ((won == 0) & (lead > 0)))
+            reason = (
+                f"{fields.title(field)} contradicts the score. To go by it alone, pass {advice}."
+            )
+            fields.refuse(wrong, reason)
+            shootout = np.where(given & (won == 1) & (lead == 0), side, shootout)
+    return shootout
 
 
 def _require_fixtures(fields: Fields) -> None:

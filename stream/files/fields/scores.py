@@ -228,13 +228,20 @@ def _with_penalties(fields: Fields, scores: Scores) -> Scores:
         return scores
     shootout = _shootout(*pair)
     taken = shootout != MISSING
-    level = outcomes_of(scores.home, scores.away) == DRAW
+    # Some feeds count the goals of the shoot-out in the score.
+    home, away = scores.home - pair[0], scores.away - pair[1]
+    counted = taken & scores.given & (home == away) & (home >= 0) & (np.minimum(*pair) > 0)
+    level = (outcomes_of(scores.home, scores.away) == DRAW) | counted
     is_named = fields.layout.mapped & {"penalties", *PENALTIES}
     if not is_named and 2 * np.sum(taken & level) < taken.sum():
         fields.drop("penalties", *PENALTIES)  # Such as fouls, or penalties scored in play.
         return scores
     known = MISSING if scores.shootout is None else scores.shootout
-    return scores._replace(shootout=np.where(taken, shootout, known))
+    return scores._replace(
+        home=np.where(counted, home, scores.home),
+        away=np.where(counted, away, scores.away),
+        shootout=np.where(taken, shootout, known),
+    )
 
 
 def _shootout(home: Array, away: Array) -> Array:

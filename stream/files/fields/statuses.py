@@ -1,6 +1,7 @@
 """Whether each row is a final result. A status that is not known never is."""
 
 import re
+from functools import partial
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def statuses_of(fields: Fields) -> Array | None:
     if "status" in fields:
         found = fields["status"].parsed(status_in, "i1")
     if "finished" in fields:
-        flags = fields["finished"].parsed(lambda t: MISSING if is_blank(t) else flag_in(t), "i1")
+        flags = fields["finished"].parsed(partial(_finished_in, fields["finished"].texts), "i1")
         said = np.select(
             [flags == 1, flags == 0, flags == UNREADABLE], [FINAL, WAITING, UNREADABLE], MISSING
         )
@@ -45,6 +46,13 @@ def statuses_of(fields: Fields) -> Array | None:
             continue
         found = np.where(off, CALLED_OFF, MISSING if found is None else found)
     return found
+
+
+def _finished_in(texts: list[str], text: str) -> int:
+    """A flag, or how much of the match has been played, out of 100."""
+    if "100" in texts and text.isdecimal():
+        return int(text == "100")
+    return MISSING if is_blank(text) else flag_in(text)
 
 
 def refuse_unknown(fields: Fields, unknown: Array) -> None:

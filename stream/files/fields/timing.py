@@ -159,18 +159,17 @@ def match_order(fields: Fields, kept: Array | None, times: Array | None) -> Arra
     rows = np.arange(fields.count) if kept is None and _may_move(fields, times) else kept
     if rows is None:
         return None
-    if times is None:
-        if "season" in fields and _is_newest_first(_years(fields)[rows]):
-            return rows[::-1]
-        return rows
+    if times is None and "season" not in fields:
+        times = np.zeros(fields.count, "i8")
+    is_dated, times = "played_at" in fields, _years(fields) if times is None else times
     if _is_newest_first(times[rows]):
         rows = rows[::-1]
-    return _by_round(fields, rows, times) if "round" in fields else rows
+    return _by_round(fields, rows, times, is_dated=is_dated) if "round" in fields else rows
 
 
 def _may_move(fields: Fields, times: Array | None) -> bool:
     if times is None:
-        return "season" in fields
+        return "season" in fields or "round" in fields
     return "round" in fields or (len(times) > 2 and times[0] > times[-1])
 
 
@@ -186,12 +185,14 @@ def _is_newest_first(times: Array) -> bool:
     return bool(np.count_nonzero(steps < 0) > 4 * np.count_nonzero(steps > 0))
 
 
-def _by_round(fields: Fields, rows: Array, times: Array) -> Array:
+def _by_round(fields: Fields, rows: Array, times: Array, *, is_dated: bool) -> Array:
     """A final follows its semi-finals, though the whole tournament has one date."""
     event = fields["competition"].codes[rows] if "competition" in fields else 0
     rounds = fields["round"].parsed(round_in, "i4")[rows]
     frame = pl.DataFrame({"time": times[rows], "round": rounds}).with_columns(event=event)
     stage, at, group = pl.col("round"), pl.col("at").cast(pl.Int64), ("time", "event")
+    if not is_dated and frame.filter(stage == round_in("final")).is_duplicated().any():
+        return rows  # Nothing says where one tournament ends.
     known = stage.filter(stage >= 0)
     is_reversed = (known.first() > known.last()).over(group).fill_null(False)
     frame = frame.with_row_index("at").with_columns(

@@ -42,7 +42,12 @@ def stated_outcomes(fields: Fields, players: Players, *, beside_scores: bool) ->
         if field in fields
     }
     decided = {field: np.isin(stated, (HOME, AWAY)) for field, stated in read.items()}
-    best = max(read, key=lambda field: (decided[field] | (read[field] == DRAW)).sum())
+    for field, stated in read.items() if len(read) > 1 else ():
+        if {plain(text) for text in fields[field].used()} & {"win", "won"} and AWAY not in stated:
+            # It only says that someone won.
+            read[field] = np.where(stated == HOME, MISSING, stated)
+            decided[field][:] = False
+    best = max(read, key=lambda field: (decided[field].sum(), np.sum(read[field] == DRAW)))
     stated, unreadable = read[best], read[best] == UNREADABLE
     is_certain = best in fields.layout.mapped or plain(fields.title(best)) in ("outcome", "ftr")
     if beside_scores and not is_certain and unreadable.sum() > decided[best].sum():
@@ -56,8 +61,8 @@ def stated_outcomes(fields: Fields, players: Players, *, beside_scores: bool) ->
             clash = decided[field] & decided[best] & (other != stated)
             fields.refuse(clash, f"{titles} give different winners.", advice)
         stated = np.where((stated == MISSING) & np.isin(other, (DRAW, CALLED_OFF)), other, stated)
-    fields.alias("outcome", best)
-    fields.drop(*OUTCOMES[1:])
+    if best != "outcome":
+        fields.exchange("outcome", best)
     _require_a_viewpoint(fields, players)
     wanted = "one of the row's two teams, or an outcome such as home, draw or away."
     advice = f"Say what its values mean under [values.outcome] in a {option('layout')}."

@@ -8,6 +8,9 @@ from stream.files.cells.values import UNREADABLE, count_in, flag_in, is_blank
 from stream.files.cells.words import plain
 from stream.files.layouts.column_names import NUMBERED_FIELDS
 
+_PREFIX = re.compile(
+    r"^(?:(?:match|game)(?=home|away|(?:team|player)[12ab])|(?:str|int)(?=home|away|status|league|season|time))"
+)
 HIDDEN = "-"
 Test = Callable[[list[str]], bool]
 """Whether a column's first filled cells suit a field."""
@@ -99,7 +102,9 @@ def _plain_names(header: Sequence[str]) -> list[str]:
     for title in header:
         stem = re.sub(r"(\.\d|_duplicated_\d)$", "", title)
         is_unnamed = re.fullmatch(r"Unnamed: \d+|\.\.\.\d+|_duplicated_\d+", title)
-        names.append("" if is_unnamed else plain(stem if stem in titles else title))
+        names.append(
+            "" if is_unnamed else _PREFIX.sub("", plain(stem if stem in titles else title))
+        )
     return names
 
 

@@ -22,12 +22,13 @@ HOME_AND_AWAY = (
         "heim gast, heim auswarts, local visitante, mandante visitante, casa fora, casa visitante, "
         "casa trasferta, casa ospite, casa ospiti, casa fuera, domicile exterieur, "
         "domicile visiteur, recevant visiteur, thuis uit, hemma borta, hjemme borte, hjemme ude, "
-        "gospodarz gosc, gospodarze goscie, domaci hoste, koti vieras, h a, h v"
+        "gospodarz gosc, gospodarze goscie, domaci hoste, koti vieras, teamh teama, h a, h v"
     ),
 )
 WINNER_FIRST = _pairs(
     "winner loser, winners losers, winnertie losertie, winning losing, wteam lteam, won lost, "
-    "winner runnerup, sieger verlierer, gewinner verlierer, vainqueur perdant, gagnant perdant, "
+    "winner runnerup, winner opponent, "
+    "sieger verlierer, gewinner verlierer, vainqueur perdant, gagnant perdant, "
     "ganador perdedor, vencedor perdedor, vincitore perdente, winnaar verliezer",
     neutral=True,
 )
@@ -62,7 +63,8 @@ SIDES = (
 )
 TEAM_FORMS = (
     "{}team {}teamname {}name {} team{} {}player {}club {}clubname {}model {}side teams{}name "
-    "teams{}teamname {}teamdisplayname {}displayname {}username {}mannschaft {}verein equipo{} "
+    "teams{}teamname teamname{} {}title {}fullname {}teamfullname {}teamshortname "
+    "{}teamlongname teamabbreviation{} {}teamdisplayname {}displayname {}username {}mannschaft {}verein equipo{} "
     "equipe{} time{} squadra{} {}ploeg {}lag {}hold {}teamabbreviation {}abbr {}abbrev "
     "{}teamabbrev {}teamtag {}tag {}teamid {}id teamid{} {}clubid {}teamapiid {}playerid"
 )
@@ -72,7 +74,7 @@ SCORE, SETS, GOALS, GAMES = range(4)
 SCORE_FORMS = {
     SCORE: (
         "{}score score{} {}teamscore {}finalscore finalscore{} {}scorefinal {}scoreft {}ftscore "
-        "scorefulltime{} {}scoretotal {}totalscore scores{} scores{}total {}scorecurrent "
+        "scorefulltime{} {}scoretotal {}totalscore scores{} scores{}total {}scoredisplay "
         "teams{}score {}teamscoretotalscore {}placar placar{} {}final {}"
     ),
     SETS: "{}sets sets{} {}setswon {}frames frames{} {}maps maps{} {}satze satze{}",
@@ -141,7 +143,7 @@ NAMES = {
     "margin": "margin goaldifference goaldiff goaldif scorediff pointdiff plusminus mov",
     "penalties": "penalties pens pen p pso scorepenalties penaltyscore shootoutscore tab ie",
     "extra_time": "et aet extratime scoreet nv",
-    "status": "status matchstatus gamestatus gamestatustext fixturestatus",
+    "status": "status matchstatus gamestatus gamestatustext fixturestatus gamestate matchstate",
     "finished": "finished isfinished completed iscompleted complete played isresult",
     "called_off": (
         "nonmatch forfeit forfeited isforfeit walkover iswalkover cancelled canceled iscancelled "
@@ -175,7 +177,7 @@ NAMES = {
     "home_shots_on_target": "homeshotsontarget statshomeshotsontarget hst",
     "away_shots_on_target": "awayshotsontarget statsawayshotsontarget ast",
 }
-LIKELY_STATUS = "state gamestate matchstate comment termination estado statut stato etat"
+LIKELY_STATUS = "state comment termination estado statut stato etat"
 """These may hold something else, so their values decide."""
 
 # For a file with a row for each player.

@@ -125,7 +125,7 @@ def _teams_are_named_too(
     claims.columns = before
     if not pair or (pair[0] in WINNER_FIRST and several.sides not in WINNER_FIRST):
         return False
-    if not all(are_words(claims.filled(at)) for at in pair[1]):
+    if are_words(claims.filled(players[0])) and not are_words(claims.filled(pair[1][0])):
         return False
     first = {"home_player1": claims.header[players[0]]}
     reading.warn(

@@ -28,6 +28,11 @@ _OF_TWO_SIDES = (
 )
 _ABOUT_TIME = re.compile(r"date|time|start|kickoff|begin|commence|playedat|completedat|finishedat")
 _NOT_WHEN_PLAYED = re.compile(r"birth|dob|updat|modif|scrap|retriev|access|regist|import|last|next")
+_ABOUT_CLOCKS = re.compile(
+    r"start|kickoff|tipoff|faceoff|^(local|str)?time(utc|gmt|local|\w?\wt)?$"
+)
+_NOT_A_START = re.compile(r"season|tourn|league|event|half|period")
+_DOTTED = re.compile(r"([01]?\d|2[0-3])\.[0-5]\d")
 _HOSTS = ("host", "home", "hometeam")
 
 
@@ -64,6 +69,8 @@ def claim_details(claims: Claims, name: str, reading: ReadOptions, *, two_sided:
     _claim_times(claims, two_sided=two_sided)
     for field in (*_BY_NAME, "revision", *(_OF_TWO_SIDES[:1] if two_sided else ())):
         claims.claim((field,), NAMES[field].split())
+    if not {"played_at", "year"} & claims.columns.keys():
+        claims.claim(("season",), ["year"])
     if two_sided:
         _claim_status(claims)
         for field in _OF_TWO_SIDES[1:]:
@@ -109,7 +116,7 @@ def _claim_status(claims: Claims) -> None:
         known = [at for at in sure + likely if are_known(claims.filled(at))]
         claims.columns |= zip(["status"], known or sure, strict=False)
     flags = [*NAMES["finished"].split(), "statustypecompleted", "statusfinished"]
-    claims.claim(("finished",), flags, lambda cells: bool(cells) and are_flags(cells))
+    claims.claim(("finished",), flags, lambda c: bool(c) and (are_flags(c) or "100" in c))
     for field in ("called_off", "called_off 2", "called_off 3"):
         if "called_off" not in claims.named:
             claims.claim((field,), NAMES["called_off"].split())
@@ -120,7 +127,14 @@ def _claim_times(claims: Claims, *, two_sided: bool) -> None:
         return bool(cells) and most(_is_a_date)(cells[:20])
 
     def are_clocks(cells: list[str]) -> bool:
-        return any(re.search(CLOCK, cell) for cell in cells) or not cells
+        # Games that all take under six hours, to odd minutes, say how long and not when.
+        lengths = [cell for cell in cells if re.fullmatch(r"[0-5]:\d\d", cell)]
+        if len(lengths) == len(cells) and any(cell[-1] not in "05" for cell in cells):
+            return False
+        return any(map(has_clock, cells)) or not cells or most(_DOTTED.fullmatch)(cells)
+
+    def has_clock(cell: str) -> bool:
+        return bool(re.search(CLOCK, cell))
 
     names, field = NAMES["played_at"].split(), ("played_at",)
     if not (
@@ -134,9 +148,10 @@ def _claim_times(claims: Claims, *, two_sided: bool) -> None:
         unsure = ("data", "kickoff", "starttime", "endtime", "gameday", "when")
         claims.claim(field, [each for each in names if each not in unsure])
     if two_sided or "time" in claims.named:  # In a race, it is how long each took.
-        zoned = [n for n in claims.names if re.fullmatch(r"(start|time|kickoff)\w{2,5}", n)]
-        titled = [n for n in zoned if zone_of_title(claims.header[claims.names.index(n)])]
-        claims.claim(("time",), [*NAMES["time"].split(), *titled, "start", "localtime"], are_clocks)
+        claims.claim(("time",), NAMES["time"].split(), are_clocks)
+        others = [n for n in claims.names if _ABOUT_CLOCKS.search(n) and not _NOT_A_START.search(n)]
+        others.sort(key=lambda name: "utc" not in name)
+        claims.claim(("time",), others, lambda c: bool(c) and are_clocks(c) and most(has_clock)(c))
         claims.claim(("time_zone",), NAMES["time_zone"].split())
 
 
