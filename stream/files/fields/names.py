@@ -116,7 +116,7 @@ def separator_of(fields: Fields, sides: tuple[str, ...] | list[str]) -> str | No
         if mark == "/" and any(re.search(r"\d", text) for text in joined):
             continue  # Such as a model and its maker.
         is_plain = mark in (" / ", " + ") or (is_usual and _says_players(fields, sides[0]))
-        if (is_usual and is_plain) or (2 * mixed >= len(joined) and (is_usual or mixed > 3)):
+        if (is_usual and is_plain) or (2 * mixed > len(joined) and (is_usual or mixed > 3)):
             return (
                 _JOINS
                 if re.search(_JOINS, mark)

@@ -141,7 +141,7 @@ def warn_of_repeats(fields: Fields, values: dict[str, Array], kept: Array | None
     times, timed = values.get("played_at"), values.get("timed", np.array(False))
     if times is None or not timed.any() or fields.layout.is_arena or (times[1:] > times[:-1]).all():
         return
-    frame = pl.DataFrame({name: values[name] for name in _RESULT}).with_columns(timed=timed)
+    frame = pl.DataFrame({name: values[name] for name in _RESULT})
     rows = np.arange(fields.count) if kept is None else kept
     hashes = frame.hash_rows().to_numpy()[rows]
     ordered = np.sort(hashes)

@@ -11,7 +11,10 @@ from stream.files.layouts.claims import are_words
 from stream.files.layouts.guess import Shape
 
 _BY_TITLE = {
-    "status": r"status|finished$|^(is)?(complete|live)|forfeit|walkover|abandon|cancel|postpon|void|awarded",
+    "status": (
+        r"status|finished$|^(is)?(complete|live$)|forfeit|walkover|abandon|cancel|postpon|void"
+        r"|awarded"
+    ),
     "penalties": r"penalt(y|ies)$|^pen(s|alty|alties)|shootout|pens$",
     "neutral": r"neutral",
 }

@@ -64,9 +64,10 @@ SIDES = (
 TEAM_FORMS = (
     "{}team {}teamname {}name {} team{} {}player {}club {}clubname {}model {}side teams{}name "
     "teams{}teamname teamname{} {}title {}fullname {}teamfullname {}teamshortname "
-    "{}teamlongname teamabbreviation{} {}teamdisplayname {}displayname {}username {}mannschaft {}verein equipo{} "
-    "equipe{} time{} squadra{} {}ploeg {}lag {}hold {}teamabbreviation {}abbr {}abbrev "
-    "{}teamabbrev {}teamtag {}tag {}teamid {}id teamid{} {}clubid {}teamapiid {}playerid"
+    "{}teamlongname teamabbreviation{} {}teamdisplayname {}displayname {}username "
+    "{}mannschaft {}verein equipo{} equipe{} time{} squadra{} {}ploeg {}lag {}hold "
+    "{}teamabbreviation {}abbr {}abbrev {}teamabbrev {}teamtag {}tag {}teamid {}id teamid{} "
+    "{}clubid {}teamapiid {}playerid"
 )
 
 # The measures that may be a match's score. One that comes earlier decides a match over a later one.
