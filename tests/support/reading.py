@@ -8,10 +8,10 @@ _SIGNS = {"home": ">", "draw": "=", "away": "<", None: "v"}
 def described(file, **reading):
     """Such as "2025-03-01 A 1-1 B pens:home neutral", "A > B", "A v B" or "1 A+B, 2 C+D"."""
     reading = {"warn": lambda _: None} | reading
-    stream.load(file, **reading)  # Inspecting would go past a bad row.
-    return [
-        _line(m) for found in stream.inspect(file, top=10_000, **reading) for m in found.matches
-    ]
+    files = stream.inspect(file, top=10_000, **reading)
+    if any(found.bad_rows for found in files):
+        stream.load(file, **reading)  # Inspecting goes past a bad row, and this does not.
+    return [_line(match) for found in files for match in found.matches]
 
 
 def _line(match):

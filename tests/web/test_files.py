@@ -51,8 +51,19 @@ def test_advice_names_parameters_that_the_route_takes_and_rows_are_bounded(api, 
         return api.post("/api/files", params=query, content=rows).json()
 
     assert "`skip_invalid=true`" in upload()["error"]
-    assert "is not TOML" in upload(layout="league.toml")["error"]
+    assert "the text of a layout" in upload(layout="league.toml")["error"]
     assert upload(skip_invalid=True, dry_run=True)["published"]["new"] == 2
     assert api.read("pools") == []
     monkeypatch.setattr("stream.web.limits.MAX_FILE_ROWS", 1)
     assert "more than 1 rows" in upload(skip_invalid=True)["error"]
+
+
+def test_a_file_can_be_inspected_and_published_through_a_layout(api, tmp_path):
+    file, layout = b"A,B,2\n", "header = false\n[columns]\nwinner = 1\nloser = 2"
+    [found] = api.post("/api/inspect", params={"layout": layout}, content=file).json()
+    assert (found["columns"], found["results"]) == ({"winner": "column 1", "loser": "column 2"}, 1)
+    assert api.read("pools") == []
+    reply = upload(api, file, layout=layout, source="club").json()
+    assert reply["published"]["new"] == 1 and reply["read"].startswith("Read 1 result")
+    (path := tmp_path / "private.toml").write_text(layout)
+    assert upload(api, file, layout=str(path), source="club").status_code == 422
