@@ -50,6 +50,15 @@ SourceName = Annotated[
     str | None,
     typer.Option("--source", envvar="RATINGS_SOURCE", help="A name for where the rows come from."),
 ]
+Labels = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--label",
+        envvar="RATINGS_LABEL",
+        metavar="COLUMN",
+        help="Publish this column too, as a label of each result. Repeatable.",
+    ),
+]
 SkipInvalid = Annotated[
     bool,
     typer.Option(
@@ -90,6 +99,7 @@ class Reading:
     encoding: Encoding = None
     sheet: Sheet = None
     source_name: SourceName = None
+    labels: Labels = None
     skip_invalid: SkipInvalid = False
 
     @contextmanager
@@ -104,6 +114,7 @@ class Reading:
                 "encoding": self.encoding,
                 "sheet": self.sheet,
                 "source": self.source_name,
+                "labels": self.labels or None,
                 "skip_invalid": self.skip_invalid,
                 "warn": bar.warn,
                 "report": bar.report,

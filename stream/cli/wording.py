@@ -7,6 +7,7 @@ _FLAGS = {
     "start": "from",
     "time_limit_s": "time-limit",
     "columns": "column",
+    "labels": "label",
     "models": "model",
     "newcomers": "newcomer",
     "adjustments": "adjust",

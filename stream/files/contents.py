@@ -26,7 +26,7 @@ class Contents(NamedTuple):
 
 
 def contents_of(
-    files: Any, pool: str | None, reading: ReadOptions, *, strict: bool = False, sides: bool = False
+    files: Any, pool: str | None, reading: ReadOptions, *, strict: bool = False
 ) -> Contents:
     """`files` is one path, URL, open file or frame, or several. `strict` guesses no date."""
     files = _each(files)
@@ -56,9 +56,6 @@ def contents_of(
         reading.warn(warning)
         rows = read_rows(table, source, pool, replace(reading, date_order=order))
         contents.tables.insert(at, rows)
-    for rows in () if sides else contents.tables:
-        if rows.lineups:
-            raise RatingsError(f"{rows.name} has sides of several players, which cannot be rated.")
     if contents.tables and reading.report:
         reading.report(summary_of(contents.tables).replace("\n", " "))
     return contents

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from stream.accel.compiled import Array
+from stream.columns.annotations import OwnLabels, PairedNumbers
 from stream.columns.matches import MATCH, UNPLAYED
+from stream.columns.participants import Lineups, no_lineups, spans_of
 from stream.events.inputs import Sources
 from stream.files.identity import ids_in_one_file
+from stream.files.listing import with_teams
 from stream.files.merge import Merged, listing_of, merged
 from stream.files.options import ReadOptions
 from stream.files.rows import Rows
@@ -43,7 +47,9 @@ def _of_one_file(rows: Rows) -> History:
 
     @cache
     def all_ids() -> pl.Series:
-        return ids_in_one_file(matches, teams, source) if rows.ids is None else rows.ids
+        return (
+            ids_in_one_file(matches, teams, source, rows.lineups) if rows.ids is None else rows.ids
+        )
 
     def ids_at(indices: Array) -> pl.Series:
         if not len(indices):
@@ -52,10 +58,12 @@ def _of_one_file(rows: Rows) -> History:
             return _gathered(all_ids(), indices)
         times = matches["played_at"]
         near = np.flatnonzero(np.isin(times, times[indices]))
-        ids = ids_in_one_file(matches.take(near), teams, None)
+        ids = ids_in_one_file(matches.take(near), teams, None, rows.lineups)
         return ids.gather(np.searchsorted(near, indices))
 
-    return _history(rows.pools[0], matches, teams, rows.labels, rows.columns.get("odds"), ids_at)
+    odds, lineups = rows.columns.get("odds"), rows.lineups or no_lineups()
+    annotations = (rows.own_labels, rows.paired_numbers), rows.file_rows
+    return _history(rows.pools[0], matches, teams, rows.labels, odds, ids_at, lineups, *annotations)
 
 
 def _gathered(ids: pl.Series, indices: Array) -> pl.Series:
@@ -65,12 +73,21 @@ def _gathered(ids: pl.Series, indices: Array) -> pl.Series:
 
 def histories_in(merge: Merged, policy: Sources) -> Iterator[History]:
     listing, start = merge.matches, 0
+    annotations = listing.annotations()
     for count, pool in listing.entries["pool"].rle().struct.unnest().iter_rows():
         span, start = slice(start, start + count), start + count
         ids = listing.entries["match_id"][span]
         odds = None if listing.odds is None else listing.odds[span]
         history = _history(
-            pool, listing.matches[span], listing.teams, listing.labels, odds, ids.gather
+            pool,
+            listing.matches[span],
+            listing.teams,
+            listing.labels,
+            odds,
+            ids.gather,
+            listing.lineups,
+            annotations,
+            partial(np.add, span.start),
         )
         yield _with_reports(history, merge, span, policy)
 
@@ -97,7 +114,11 @@ def _history(
     labels: list[str],
     odds: Array | None,
     ids_at: Callable[[Array], pl.Series],
+    lineups: Lineups,
+    annotations: tuple[OwnLabels, PairedNumbers],
+    rows_at: Callable[[Array], Array],
 ) -> History:
+    """`rows_at` turns indices of `matches` into what the `annotations` take."""
     unplayed = matches["outcome"] == UNPLAYED
     fixtures = np.flatnonzero(unplayed)
     count = len(matches) - len(fixtures)
@@ -106,9 +127,16 @@ def _history(
     def id_column(indices: Array) -> pl.Series:
         return ids_at((np.arange(count) if played is None else played)[indices])
 
+    def of_results(read: Callable[[Array], Any]) -> Callable[[Array], Any]:
+        return lambda indices: read(rows_at(indices if played is None else played[indices]))
+
+    has_sides = bool(len(lineups.participants)) and bool(matches["lineup"].any())
     history = History(
         pool=pool,
-        settings=default_settings(),
+        settings=default_settings(sides=has_sides),
+        lineups=lineups if has_sides else no_lineups(),
+        own_labels={name: of_results(read) for name, read in annotations[0].items()},
+        paired_numbers={name: of_results(read) for name, read in annotations[1].items()},
         matches=matches[:count] if played is None else matches.take(played),
         fixtures=matches.take(fixtures),
         teams=teams,
@@ -128,14 +156,22 @@ def _with_own_teams(history: History) -> History:
     if len(history.teams) <= 2 * len(history.matches) and history.played.all():
         return history
     sides = np.concatenate([part[side] for part in parts for side in ("home", "away")])
+    players, _ = spans_of(history.lineups, np.concatenate([part["lineup"] for part in parts]))
+    sides = np.append(sides, history.lineups.participants["team"][players])
     used = pl.Series(sides).unique().sort().to_numpy()
     if len(used) == len(history.teams):
         return history
-    numbers = np.empty(len(history.teams), "i4")
+    numbers = np.zeros(len(history.teams), "i4")
     numbers[used] = np.arange(len(used))
     matches, fixtures = (part.view("u8").copy().view(MATCH) for part in parts)
     for part in (matches, fixtures):
         for side in ("home", "away"):
             part[side] = numbers[part[side]]
     teams = [history.teams[team] for team in used.tolist()]
-    return replace(history, matches=matches, fixtures=fixtures, teams=teams)
+    return replace(
+        history,
+        matches=matches,
+        fixtures=fixtures,
+        teams=teams,
+        lineups=with_teams(history.lineups, numbers),
+    )

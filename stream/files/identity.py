@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from stream.accel.compiled import Array, kernel
+from stream.columns.participants import Lineups, spans_of
 from stream.events.limits import MAX_NAME_LENGTH
 from stream.events.times import format_time
 from stream.files.formats.grid import in_parallel
@@ -26,9 +27,11 @@ class _Part(NamedTuple):
     codes: Array
 
 
-def keys_of(matches: Array, teams: list[str], undated_source: str | None) -> pl.Series:
+def keys_of(
+    matches: Array, teams: list[str], undated_source: str | None, lineups: Lineups | None
+) -> pl.Series:
     """What a row's id is made of: its time, or the source if it has none, and its teams."""
-    return _shortened(_joined(_key_parts(matches, teams, undated_source)))
+    return _shortened(_joined(_key_parts(matches, teams, undated_source, lineups)))
 
 
 def ids_of(keys: pl.Series, scopes: Array) -> pl.Series:
@@ -36,9 +39,11 @@ def ids_of(keys: pl.Series, scopes: Array) -> pl.Series:
     return keys + _joined([_endings(keys.hash().to_numpy() + scopes.astype("u8"))])
 
 
-def ids_in_one_file(matches: Array, teams: list[str], undated_source: str | None) -> pl.Series:
+def ids_in_one_file(
+    matches: Array, teams: list[str], undated_source: str | None, lineups: Lineups | None
+) -> pl.Series:
     """The `ids_of` their keys, written in one go unless a key may need shortening."""
-    parts = _key_parts(matches, teams, undated_source)
+    parts = _key_parts(matches, teams, undated_source, lineups)
     codes = pl.DataFrame([part.codes for part in parts], orient="col")
     endings = _endings(codes.hash_rows().to_numpy())
     if sum(part.texts.str.len_chars().to_numpy().max(initial=0) for part in parts) > _LONGEST_KEY:
@@ -46,13 +51,42 @@ def ids_in_one_file(matches: Array, teams: list[str], undated_source: str | None
     return _joined([*parts, endings])
 
 
-def _key_parts(matches: Array, teams: list[str], undated_source: str | None) -> list[_Part]:
+def _key_parts(
+    matches: Array, teams: list[str], undated_source: str | None, lineups: Lineups | None
+) -> list[_Part]:
     names = "/" + pl.Series(teams, dtype=pl.String).str.replace_many(["%", "/"], ["%25", "%2F"])
     home, away = (matches[side].astype("u4") for side in ("home", "away"))
+    if lineups and len(sided := np.flatnonzero(matches["lineup"])):
+        for codes, texts in zip(
+            (home, away), _sides(matches["lineup"][sided], names, lineups), strict=True
+        ):
+            codes[sided] = len(names) + texts.rank("dense").to_numpy() - 1
+            names = pl.concat([names, texts.unique().sort()])
     if undated_source is not None:
         return [_Part(undated_source + names, home), _Part(names, away)]
     times, codes = np.unique(matches["played_at"], return_inverse=True)
     return [_Part(time_texts(times), codes.astype("u4")), _Part(names, home), _Part(names, away)]
+
+
+def _sides(numbers: Array, names: pl.Series, lineups: Lineups) -> tuple[pl.Series, pl.Series]:
+    """The first side and the rest, as in "/Ana+Ben" and "/Cleo+Dev"."""
+    indices, sizes = spans_of(lineups, numbers)
+    team, side = (lineups.participants[field][indices] for field in ("team", "side"))
+    own = names.str.replace_all("+", "%2B", literal=True).gather(team)
+    frame = pl.DataFrame({"match": np.arange(len(sizes)).repeat(sizes), "side": side, "name": own})
+    name = (
+        pl.when(pl.col("side").diff() == 0)
+        .then("+" + pl.col("name").str.slice(1))
+        .otherwise("name")
+    )
+    frame = frame.with_columns(name=name)
+    first, rest = (
+        frame.filter(part)
+        .group_by("match", maintain_order=True)
+        .agg(pl.col("name").str.join())["name"]
+        for part in (side == 0, side > 0)
+    )
+    return first, rest
 
 
 def _joined(parts: list[_Part]) -> pl.Series:

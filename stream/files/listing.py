@@ -1,16 +1,19 @@
 """Several files' rows as one list."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from stream.accel.compiled import Array
+from stream.codec.details import decode_details
+from stream.columns.annotations import LabelColumn, OwnLabels, PairedNumbers
 from stream.columns.matches import LABELS, MATCH, MISSING, OUTCOMES, UNPLAYED
-from stream.columns.participants import no_lineups
+from stream.columns.participants import PARTICIPANT, Lineups, no_lineups
+from stream.files.details import detail_columns, details_of
 from stream.files.identity import ids_of, keys_of, sequences_of
 from stream.files.rows import Rows
 from stream.resolve.reports import reports_of
@@ -28,6 +31,7 @@ class Listing:
     and `has_revision`."""
     files: Sequence[Rows]
     skipped: int
+    lineups: Lineups
 
     def place(self, at: int) -> str:
         return self.files[int(self.entries["file"][at])].place(self.entries["index"][at])
@@ -43,13 +47,54 @@ class Listing:
 
     def describe(self, match: np.void) -> str:
         fields = {name: match[name] for name in MATCH.names or ()}
+        details = details_of(np.array([match]), self.teams, self.lineups, {}, {})
+        fields["sides"] = detail_columns(*details)[0].item()
         return describe(fields | {side: self.teams[match[side]] for side in ("home", "away")})
+
+    def annotations(self, *, published: bool = False) -> tuple[OwnLabels, PairedNumbers]:
+        """The files' unused columns, by indices of `matches`. A file that lacks one has blanks."""
+        chosen = [rows.published() if published else None for rows in self.files]
+
+        def names(field: str) -> dict[str, None]:
+            each = zip(self.files, chosen, strict=True)
+            return {
+                n: None
+                for rows, only in each
+                for n in getattr(rows, field)
+                if only is None or n in only
+            }
+
+        return (
+            {name: partial(self._labels, name) for name in names("own_labels")},
+            {name: partial(self._numbers, name) for name in names("paired_numbers")},
+        )
+
+    def _by_file(self, indices: Array) -> Iterator[tuple[Rows, Array, Array]]:
+        files, places = (self.entries[name].to_numpy()[indices] for name in ("file", "index"))
+        for number, rows in enumerate(self.files):
+            yield rows, files == number, rows.file_rows(places[files == number])
+
+    def _labels(self, name: str, indices: Array) -> LabelColumn:
+        codes, texts = np.zeros(len(indices), "i4"), {"": 0}
+        for rows, own, file_rows in self._by_file(indices):
+            if name in rows.own_labels:
+                column = rows.own_labels[name](file_rows)
+                numbers = [texts.setdefault(text, len(texts)) for text in column.texts]
+                codes[own] = np.array(numbers)[column.codes]
+        return LabelColumn(codes, list(texts))
+
+    def _numbers(self, name: str, indices: Array) -> Array:
+        pairs = np.full((len(indices), 2), np.nan)
+        for rows, own, file_rows in self._by_file(indices):
+            if name in rows.paired_numbers:
+                pairs[own] = rows.paired_numbers[name](file_rows)
+        return pairs
 
     def reports(self) -> Array:
         """REPORT records, but for the pools' policies."""
         entries = self.entries
         pools = entries["pool"].rank("dense").to_numpy().astype("i4")
-        reports = reports_of(self.matches, pools, no_lineups())
+        reports = reports_of(self.matches, pools, self.lineups)
         reports["match_id"] = (
             entries.select(pl.struct("pool", "match_id").hash()).to_series().to_numpy().view("i8")
         )
@@ -71,7 +116,7 @@ def one_list(files: Sequence[Rows]) -> Listing:
     labels = sorted({label for rows in files for label in rows.labels})
     numbers = [{name: at for at, name in enumerate(names)} for names in (teams, labels)]
     matches = np.concatenate([rows.matches.view("u8") for rows in files]).view(MATCH)
-    parts, start = [], 0
+    parts, start, lineups = [], 0, [no_lineups()]
     for number, rows in enumerate(files):
         own = matches[start : start + len(rows.matches)]
         start += len(own)
@@ -81,6 +126,11 @@ def one_list(files: Sequence[Rows]) -> Listing:
             renumbered = np.array([known[name] for name in names], "i4")
             for field in fields:
                 own[field] = renumbered[own[field]]
+        if rows.lineups:
+            own["lineup"][own["lineup"] > 0] += sum(len(each.bounds) - 2 for each in lineups)
+            lineups.append(
+                with_teams(rows.lineups, np.array([numbers[0][name] for name in rows.teams]))
+            )
         parts.append(_entries(rows, number))
     entries = pl.concat(parts)
     if entries["match_id"].has_nulls():
@@ -93,7 +143,19 @@ def one_list(files: Sequence[Rows]) -> Listing:
         odds = np.concatenate(
             [rows.columns.get("odds", np.full((len(rows.matches), 3), np.nan)) for rows in files]
         )
-    return Listing(matches, teams, labels, odds, entries, files, sum(f.skipped for f in files))
+    sizes = np.concatenate([np.diff(each.bounds[1:]) for each in lineups])
+    participants = np.concatenate([each.participants for each in lineups], dtype=PARTICIPANT)
+    joined = Lineups(participants, np.concatenate([[0, 0], np.cumsum(sizes)]).astype("i8"))
+    return Listing(
+        matches, teams, labels, odds, entries, files, sum(f.skipped for f in files), joined
+    )
+
+
+def with_teams(lineups: Lineups, numbers: Array) -> Lineups:
+    """A copy whose players have new numbers."""
+    participants = lineups.participants.copy()
+    participants["team"] = participants["named"] = numbers[participants["team"]]
+    return Lineups(participants, lineups.bounds)
 
 
 def _entries(rows: Rows, number: int) -> pl.DataFrame:
@@ -102,7 +164,7 @@ def _entries(rows: Rows, number: int) -> pl.DataFrame:
     ids = pl.repeat(None, count, dtype=pl.String, eager=True) if rows.ids is None else rows.ids
     keys = ids.clear(count)
     if ids.has_nulls():
-        keys = keys_of(rows.matches, rows.teams, None if rows.dated else rows.source)
+        keys = keys_of(rows.matches, rows.teams, None if rows.dated else rows.source, rows.lineups)
     sequences = rows.columns.get("sequence")
     return pl.DataFrame(
         {
@@ -123,6 +185,14 @@ def _entries(rows: Rows, number: int) -> pl.DataFrame:
 
 
 def describe(match: Mapping[str, Any], prefix: str = "") -> str:
+    if text := match.get(prefix + "sides"):
+        sides = sorted(decode_details(text)[0].sides, key=lambda side: side.place or 0)
+        listed = (
+            f"{side.place or '-'}. {' + '.join(side.players[:6])}"
+            + ("" if side.score is None else f" ({side.score:g})")
+            for side in sides[:6]
+        )
+        return ", ".join(listed) + ", …" * bool(sides[6:])
     home, away, home_score, away_score, outcome = (
         match[prefix + name] for name in ("home", "away", "home_score", "away_score", "outcome")
     )

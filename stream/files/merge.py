@@ -114,7 +114,7 @@ def _without_repeats(listing: Listing, reading: ReadOptions) -> Listing:
     reports["timed"] = False  # The order given chooses the lead.
     versions = choose_versions(reports, matches.take(rows), groups)
     leads = versions.leads[groups]
-    clashes = ~versions.agrees
+    clashes = ~versions.agrees | (reports["meeting"] != reports["meeting"][leads])
     for field in ("played_at", "home", "away"):
         clashes |= matches[field][rows] != matches[field][rows[leads]]
     skipped = _report_repeats(listing, rows, rows[leads], clashes, reading, "")

@@ -1,7 +1,7 @@
 """The options that say how to read files and frames."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +35,8 @@ class ReadOptions:
     """For times that name none."""
     sheet: str | None = None
     source: str | None = None
+    labels: Sequence[str] | None = None
+    """The unused columns to publish. By default none are, or for an arena all that fit."""
     skip_invalid: bool = False
     max_bytes: int = MAX_FILE_BYTES
     """For each file, once it is downloaded and unpacked."""

@@ -9,7 +9,7 @@ import polars as pl
 
 from stream.accel.compiled import Array
 from stream.columns.annotations import OwnLabels, PairedNumbers
-from stream.columns.matches import SHOT_COUNTS, UNPLAYED, blank_matches
+from stream.columns.matches import MISSING, SHOT_COUNTS, UNPLAYED, blank_matches
 from stream.columns.participants import Lineups
 from stream.events.inputs import DEFAULT_POOL
 from stream.files.fields.annotations import annotations_of
@@ -73,6 +73,8 @@ class Rows:
     own_labels: OwnLabels = field(default_factory=dict)
     """The columns that were not read. Each takes `file_rows`."""
     paired_numbers: PairedNumbers = field(default_factory=dict)
+    published: Callable[[], set[str]] = set
+    """The names of the labels and numbers that go into events."""
 
     def file_rows(self, indices: Array) -> Array:
         """Where some of the matches are in the file."""
@@ -117,7 +119,8 @@ def read_rows(grid: Grid, source: str, pool: str | None, reading: ReadOptions) -
     lineups = None
     if players.entrants is not None:
         values["lineup"], lineups = lineups_of(players.entrants, values, swapped, kept)
-    own_labels, paired_numbers = annotations_of(fields, swapped)
+        values["shootout"] = np.where(values["lineup"], MISSING, values["shootout"])
+    own_labels, paired_numbers, published = annotations_of(fields, swapped)
     rows = Rows(
         grid.name,
         source,
@@ -139,6 +142,7 @@ def read_rows(grid: Grid, source: str, pool: str | None, reading: ReadOptions) -
         is_arena=fields.layout.is_arena,
         own_labels=own_labels,
         paired_numbers=paired_numbers,
+        published=published,
     )
     # 4. Put the matches that share a time in order.
     if (order := match_order(fields, kept, times)) is not None:

@@ -17,6 +17,7 @@ from stream.errors import RatingsError, UnknownNameError
 from stream.events import times
 from stream.events.inputs import InputEvent
 from stream.events.limits import MAX_RECORD_BYTES
+from stream.files.details import details_of
 from stream.files.options import checked_name, warn_user
 from stream.files.records import content_of, event_columns
 from stream.files.writing import check_suffix, replacing, write_frame
@@ -148,7 +149,8 @@ def matches_in(
     for history in histories:
         matches = np.concatenate([history.matches, history.fixtures], dtype=MATCH)
         ids = [*history.match_ids(np.arange(len(history.matches))), *history.fixture_ids]
-        frame = content_of(matches, history.teams, history.labels)
+        details = details_of(matches, history.teams, history.lineups, {}, {})
+        frame = content_of(matches, history.teams, history.labels, details)
         frames.append(
             frame.with_columns(
                 pool=pl.lit(history.pool),

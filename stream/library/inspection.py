@@ -20,7 +20,7 @@ def inspect(
     warnings: list[str] = []
     options = ReadOptions(**reading)
     options = replace(options, skip_invalid=True, warn=warnings.append, report=None)
-    contents = contents_of(results, pool and checked_name("pool", pool), options, sides=True)
+    contents = contents_of(results, pool and checked_name("pool", pool), options)
     bad_events = [
         sum(len(batch.refused) for batch in batches_of(events, pool, options))
         for events in contents.events

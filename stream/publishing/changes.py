@@ -180,6 +180,6 @@ def _summarise(
         listed.append(f"{listing.place(row['at'])}: {reason}")
     for row in rows.filter(verdict == "corrected").head(MOST_LISTED).iter_rows(named=True):
         edits = [name for name in CONTENT if row[name] != row[f"last_{name}"]]
-        is_new_result = {*edits} & {*ENDING, *SIDES}
+        is_new_result = {*edits} & {*ENDING, *SIDES, "sides"}
         what = f"{describe(row, 'held_')} → {describe(row)}" if is_new_result else ", ".join(edits)
         changes.corrections.append(f"{row['match_id']}: {what or 'revision'}")

@@ -34,7 +34,7 @@ def verdicts_of(rows: pl.DataFrame, *, named: bool, replace: bool) -> pl.DataFra
     unplayed, scoreless = column("outcome") == UNPLAYED, column("home_score") == MISSING
     listed, has_result = kind("last", RESULT, FIXTURE), kind("held", RESULT)
     agrees = results_agree(*({name: column(of + name) for name in CONTENT} for of in ("", "held_")))
-    agrees &= same("held", *SIDES) & (same("held", "played_at") | ~column("dated"))
+    agrees &= same("held", *SIDES, "sides") & (same("held", "played_at") | ~column("dated"))
     sent_as = (
         pl.when(unplayed).then(pl.lit("fixtures")).when(has_result).then(pl.lit("corrected"))
     ).otherwise(pl.lit("new"))

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from stream.accel.compiled import Array
+from stream.codec.details import Details
 from stream.columns.entries import FIXTURE, RESULT, VOID
 from stream.columns.strings import StringColumn
 from stream.files.records import SIDES, content_of
@@ -97,7 +98,12 @@ class Held:
         for side in SIDES:
             matches[side] = entries[side]
         kinds = np.where(np.isin(entries["kind"], [RESULT, FIXTURE]), entries["kind"], VOID)
-        return content_of(matches, [*store.teams, ""], store.labels).with_columns(
+        used = np.unique(np.append(0, entries["details"][entries["details"] > 0]))
+        details = (
+            [Details(), *store.details_of(used[1:])],
+            np.searchsorted(used, entries["details"]),
+        )
+        return content_of(matches, [*store.teams, ""], store.labels, details).with_columns(
             pool=pl.Series(store.pool_list, dtype=pl.String).gather(entries["pool"]),
             match_id=_series(store.ids.texts.take(entries["match_id"])),
             kind=kinds,

@@ -50,10 +50,10 @@ def test_each_sample_gives_its_sides_and_places(name, expected):
         ),
         (WIDE, "A,5,B,7.5,C,7.5|A,1,,,C,2", "3 A, 1 B, 1 C|A 1-2 C neutral"),
         ("Player,Place,Player,Place,Player,Place", "A,2nd,B,DNF,C,1st", "2 A, 3 B, 1 C"),
-        ("1st,2nd,3rd,4th", "C,A,B,", "1 C, 2 A, 3 B"),
+        ("1st,2nd,3rd,4th", "C,A,B,", "2 A, 3 B, 1 C"),
         (LONG, "1,A,1|2,A,2|1,B,T2|2,B,1|1,C,T2|1,D,DNS", "1 A, 2 B, 2 C|A < B neutral"),
         ("match,team,player,result", "1,x,A,L|1,y,C,W|1,x,B,L", "2 A+B, 1 C"),
-        ("race_id,team,driver,position", "1,x,A,1|1,y,C,2|1,x,B,3", "1 A, 2 C, 3 B"),
+        ("race_id,team,driver,position", "1,x,A,1|1,y,C,2|1,x,B,3", "1 A, 3 B, 2 C"),
         ("game,player,winner", "1,A,|1,B,x|1,C,", "2 A, 1 B, 2 C"),
     ],
 )

@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from stream.columns.matches import MISSING
+from stream.events import statuses
 from stream.files.cells.values import CALLED_OFF, UNREADABLE, absence_in, is_blank
 
 FINAL, DRAWN, RETIRED, WAITING, IN_PLAY = range(5)
@@ -24,23 +25,27 @@ _STATUSES = {
     DRAWN: "draw drawn tie tied stalemate agreed repetition remis",
     RETIRED: "retired ret retirement default def disqualified dq",
     WAITING: (
-        "scheduled sched timed notstarted notplayed unplayed upcoming ns open pending pre preview "
+        "sched notplayed unplayed upcoming open pending pre preview "
         "pregame future fut fixture created planned new delayed incomplete geplant programado "
         "programme avenir agendado programmata gepland"
     ),
     IN_PLAY: (
-        "live inplay inprogress playing started running ongoing underway active paused break "
-        "halftime ht 1h 2h firsthalf secondhalf 1sthalf 2ndhalf extratime bt penaltyshootout "
-        "penlive q1 q2 q3 q4 interrupted int envivo enjuego aovivo encours incorso lauft"
+        "running ongoing underway active break "
+        "1sthalf 2ndhalf bt penaltyshootout "
+        "penlive q1 q2 q3 q4 int envivo enjuego aovivo encours incorso lauft"
     ),
     CALLED_OFF: (
-        "pst cancl abd aban susp awd awarded wo aborted nostart deleted annulled voided matchvoid "
+        "cancl aban susp awd awarded wo aborted nostart deleted annulled voided matchvoid "
         "forfeit forfeited unplayedforfeit unterminated matchpostponed matchcancelled "
         "matchabandoned matchsuspended abgesagt abgebrochen verlegt annule reporte forfait "
         "aplazado suspendido cancelado adiado rinviata annullata afgelast uitgesteld"
     ),
 }
 _STATUS = {word: status for status, words in _STATUSES.items() for word in words.split()}
+_STATUS |= dict.fromkeys(statuses.UNFINISHED, IN_PLAY) | dict.fromkeys(
+    statuses.NOT_STARTED, WAITING
+)
+_STATUS |= dict.fromkeys(statuses.CALLED_OFF | {"suspended"}, CALLED_OFF)
 _VENUES = {
     AT_HOME: "h home vs v host hometeam heim local casa domicile thuis hemma mandante",
     AT_NEUTRAL: "n neutral neutralsite neutralvenue neutralground neutre neutro neutraal",

@@ -8,12 +8,17 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.columns.annotations import LabelColumn, OwnLabels, PairedNumbers
+from stream.errors import RatingsError, UnknownNameError
+from stream.events.limits import MAX_LABELS
 from stream.files.cells.words import plain
 from stream.files.fields.columns import Fields, numbers_in
 from stream.files.formats.grid import Cells, Grid
+from stream.files.options import text_fault
 
 
-def annotations_of(fields: Fields, swapped: Array) -> tuple[OwnLabels, PairedNumbers]:
+def annotations_of(
+    fields: Fields, swapped: Array
+) -> tuple[OwnLabels, PairedNumbers, Callable[[], set[str]]]:
     """Each takes rows of the grid. Numbers are paired by names such as words_a and words_b."""
     grid, sides = fields.grid, fields.layout.sides
     places = {grid.header[at].strip(): at for at in reversed(fields.unused_places())}
@@ -25,6 +30,7 @@ def annotations_of(fields: Fields, swapped: Array) -> tuple[OwnLabels, PairedNum
     ends = [sides[:2], ("home", "away"), ("left", "right"), ("a", "b"), ("1", "2"), ("x", "y")]
     turned = None if fields.rows is not None or not swapped.any() else swapped
     numbers: dict[str, Callable[[Array], Array]] = {}
+    paired = set[int]()
     for title, at in places.items():
         for first, second in ends:
             if found := re.fullmatch(
@@ -33,8 +39,34 @@ def annotations_of(fields: Fields, swapped: Array) -> tuple[OwnLabels, PairedNum
                 stem = found[1] or found[2] or found[3]
                 name = second + plain(stem) if found[2] else plain(stem) + second
                 if name in by_name:
+                    paired |= {at, by_name[name]}
                     numbers.setdefault(stem, partial(_numbers, grid, (at, by_name[name]), turned))
-    return labels, numbers
+    alone = [title for title, at in places.items() if at not in paired]
+    wanted = fields.reading.labels
+    if wanted is None:
+        fitting = [*alone, *numbers] if fields.layout.is_arena else []
+        return labels, numbers, partial(_publishable, grid.name, fitting, labels, is_asked=False)
+    for name in (wanted := [wanted] if isinstance(wanted, str) else list(filter(None, wanted))):
+        if name not in labels and name not in numbers:
+            raise UnknownNameError(
+                f"unused column in {grid.name} called", name, [*labels, *numbers]
+            )
+    return labels, numbers, partial(_publishable, grid.name, wanted, labels, is_asked=True)
+
+
+def _publishable(file: str, names: list[str], labels: OwnLabels, *, is_asked: bool) -> set[str]:
+    """An event has room for a category or a voter, but not for a conversation."""
+    kept: list[str] = []
+    for name in names:
+        texts = labels[name](np.zeros(0, "i8")).texts[1:] if name in labels else []
+        faults = filter(None, (text_fault(name, text) for text in (name, *texts)))
+        fault = (
+            f"There is room for {MAX_LABELS}." if len(kept) == MAX_LABELS else next(faults, None)
+        )
+        if fault and is_asked:
+            raise RatingsError(f'{file}: "{name}" cannot be published as a label. {fault}')
+        kept += [] if fault else [name]
+    return set(kept)
 
 
 def _cells(grid: Grid, at: int) -> LabelColumn:

@@ -8,7 +8,7 @@ import polars as pl
 from stream.accel.compiled import Array
 from stream.columns.matches import AWAY, DRAW, HOME, MISSING, UNPLAYED, outcomes_of
 from stream.errors import RatingsError, option
-from stream.events.limits import MAX_SCORE
+from stream.events.limits import MAX_PLAYERS, MAX_SCORE, MAX_SIDE_SCORE
 from stream.events.times import DAY
 from stream.files.cells.values import DRAWS, UNREADABLE, flag_in, is_blank
 from stream.files.cells.words import NOT_STARTED, place_in, plain, venue_in
@@ -24,7 +24,6 @@ from stream.files.fields.outcomes import Endings
 from stream.files.fields.winners import WORDS
 from stream.files.formats.grid import as_text
 
-MAX_PLAYERS = 20_000
 _WON, _DREW, _LOST = 1.0, 1.5, 2.0
 _PLACE, _SCORE = pl.col("place"), pl.col("score")
 
@@ -187,8 +186,8 @@ def _scores(fields: Fields, field: str) -> Array:
     if field not in fields:
         return np.full(fields.count, np.nan)
     scores = fields.numbers(field)
-    if not np.isfinite(scores).all():
-        unreadable = ~np.isfinite(scores) & ~fields[field].parsed(is_blank, "?")
+    if not (fits := np.abs(scores) <= MAX_SIDE_SCORE).all():
+        unreadable = ~fits & ~fields[field].parsed(is_blank, "?")
         fields.refuse_cells(unreadable, field, "a number.")
     return scores
 
@@ -230,6 +229,12 @@ def _ranked(
 ) -> tuple[Players, Endings]:
     """Checks each match's sides, and numbers their places from 1."""
     entrants = entrants.fill_nan(None).filter(_PLACE.ne_missing(NOT_STARTED))
+    # Sides go in order of name, so that a mended place changes nothing else about its match.
+    is_race = pl.col("side").n_unique().over("match") > 2
+    by_name = pl.struct(pl.col("team").min().over("match", "side"), "side").rank("dense")
+    entrants = entrants.with_columns(
+        side=pl.when(is_race).then(by_name.cast(pl.Int32)).otherwise("side")
+    )
     players, names = with_first_players(fields, teams, entrants), list(teams)
     assert players.entrants is not None
     entrants = players.entrants

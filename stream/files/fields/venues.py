@@ -62,7 +62,9 @@ def oriented(
     if by_name:
         swapped = np.where(neutral, values["home"] > values["away"], swapped)
     if players.entrants is not None and layout.shape != Shape.TWO_SIDES:
-        swapped[players.entrants.filter(side=2)["match"].to_numpy()] = False
+        races = players.entrants.filter(side=2)["match"].to_numpy()
+        swapped[races], values["neutral"] = False, np.broadcast_to(neutral, fields.count).copy()
+        values["neutral"][races] = True
     if swapped.any():
         _turn(values, swapped)
     return swapped
