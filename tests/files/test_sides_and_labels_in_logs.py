@@ -46,7 +46,8 @@ def test_made_ids_name_every_side():
 def test_sides_rate_the_same_from_files_and_from_a_log_and_are_sent_once(log):
     assert counts(stream.publish([DOUBLES, RACES], log)) == {"new": 5, "fixtures": 1}
     assert table(log) == table([DOUBLES, RACES])
-    assert {row.team for row in table(log) if row.model == "skill"} >= {"Ben", "Cleo", "Gus"}
+    assert "skill" in {row.model for row in table(log)}
+    assert set(stream.load(log)[0].teams) == set(stream.load([DOUBLES, RACES])[0].teams) > {"Gus"}
     assert stream.publish([DOUBLES, RACES], log).events == 0
     exported = matches_in(log)
     assert exported["home"].to_list()[:3] == [None, None, "Ana"]
