@@ -4,13 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from stream.files.cells.values import UNREADABLE, count_in, flag_in, is_blank
+from stream.files.cells.values import UNREADABLE, flag_in, is_blank
 from stream.files.cells.words import plain
 from stream.files.layouts.column_names import NUMBERED_FIELDS
 
 _PREFIX = re.compile(
     r"^(?:(?:match|game)(?=home|away|(?:team|player)[12ab])|(?:str|int)(?=home|away|status|league|season|time))"
 )
+_NUMBER = re.compile(r"[-+]?[\d.,]{0,30}\d(\s*\(\d+\))?")
+_ENOUGH = 40
 HIDDEN = "-"
 Test = Callable[[list[str]], bool]
 """Whether a column's first filled cells suit a field."""
@@ -126,9 +128,7 @@ def most(test: Callable[[str], object], share: float = 0.5) -> Test:
 
 
 def is_number(text: str) -> bool:
-    return (
-        bool(re.fullmatch(r"[-+]?[\d.,]*\d(\s*\(\d+\))?", text)) or count_in(text, 1) < UNREADABLE
-    )
+    return bool(_NUMBER.fullmatch(text))
 
 
 def are_flags(cells: list[str]) -> bool:
@@ -138,4 +138,6 @@ def are_flags(cells: list[str]) -> bool:
 def are_words(cells: list[str]) -> bool:
     """Names, as against numbers, flags or nested values."""
     words = most(lambda cell: not is_number(cell) and not cell.startswith(("[{", "{")))
-    return words(cells) and not (cells and {cell.lower() for cell in cells} <= {"true", "false"})
+    return words(cells[:_ENOUGH]) and not (
+        cells and {cell.lower() for cell in cells} <= {"true", "false"}
+    )

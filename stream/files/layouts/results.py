@@ -3,7 +3,14 @@
 from typing import NamedTuple
 
 from stream.events.limits import MAX_SCORE
-from stream.files.cells.values import DRAWS, UNREADABLE, count_in, score_in, winner_of_games
+from stream.files.cells.values import (
+    DRAWS,
+    UNREADABLE,
+    absence_in,
+    count_in,
+    score_in,
+    winner_of_games,
+)
 from stream.files.layouts.claims import Claims, are_flags, is_number, most
 from stream.files.layouts.column_names import (
     AWAY_WORDS,
@@ -129,7 +136,7 @@ def _by_side(claims: Claims, places: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _is_count(text: str) -> bool:
-    return is_number(text) or bool(DRAWS.fullmatch(text))
+    return is_number(text) or absence_in(text) != UNREADABLE or bool(DRAWS.fullmatch(text))
 
 
 def _is_score(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from stream.errors import RatingsError, option
 from stream.files.layouts.claims import Claims, are_flags, are_words
@@ -18,6 +19,7 @@ from stream.files.layouts.column_names import (
 Pair = tuple[Sides, tuple[int, ...]]
 
 
+@lru_cache(maxsize=1024)
 def forms_of(forms: str, first: str, second: str) -> list[str]:
     return [f"{form.format(first)} {form.format(second)}" for form in forms.split()]
 
