@@ -1,7 +1,9 @@
 """The usual ways to write a date and a time. Whether the day comes first is never a quiet guess."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,6 +26,7 @@ _EPOCH = date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal()
 _YEARS_OF_FIXTURES = 2
 _ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9:.]+(?:Z|[+-][0-9:]+)?)?$"
+_NUMBERS = re.compile(r"([0-9]{1,4})[-/. ]([0-9]{1,2})[-/. ]([0-9]{1,4})")
 _MONTHS = (
     "january januar janvier enero gennaio janeiro januari",
     "february februar fevrier febrero febbraio fevereiro februari",
@@ -127,7 +130,7 @@ def _from_texts(texts: pl.Series, date_order: str | None, zone: Zone | None) -> 
 
 
 def looks_like_a_date(text: str) -> bool:
-    day = re.sub(CLOCK, " ", text[:100])
+    day = _written(re.sub(CLOCK, " ", text[:100]))
     return any(_day_in(day, order) < NO_TIME for order in ORDER_NAMES)
 
 
@@ -166,22 +169,18 @@ def _from_words(
     texts: pl.Series, rest: Array, known: Array, clocks: Clocks, date_order: str | None
 ) -> tuple[Array, str | None]:
     days = Cells.of(texts.gather(rest).str.replace(CLOCK, " "))
-    readings = {}
-    for order in [date_order] if date_order else _orders_for(days.texts):
-        day = days.parsed(lambda text, order=order: _day_in(text, order), "i8")  # type: ignore[misc]
+    readings, written = {}, list(map(_written, days.texts))
+    for order in [date_order] if date_order else _orders_for(written):
+        day = days.spread([_day_in(each, order) for each in written], "i8")
         time = clocks.added_to(day)
         readings[order] = known.copy()
         readings[order][rest] = time
     return _settled(readings, texts)
 
 
-def _orders_for(texts: list[str]) -> list[str]:
-    return ["dmy", "mdy", "ymd"] if any(_is_open(text) for text in texts) else ["dmy"]
-
-
-def _is_open(text: str) -> bool:
-    numbers = re.findall("[0-9]+", text)
-    return len(numbers) == 3 and len(numbers[0]) <= 2
+def _orders_for(dates: list["_Written"]) -> list[str]:
+    is_open = any(each.numbers and len(each.numbers[0]) <= 2 for each in dates)
+    return list(ORDER_NAMES) if is_open else ["dmy"]
 
 
 def _settled(readings: dict[str, Array], texts: pl.Series) -> tuple[Array, str | None]:
@@ -206,33 +205,57 @@ def _settled(readings: dict[str, Array], texts: pl.Series) -> tuple[Array, str |
     raise DatesInDoubt(example, orders, all(np.array_equal(*pair) for pair in pairwise(ranks)))
 
 
-def _day_in(text: str, order: str) -> int:
+class _Written(NamedTuple):
+    numbers: Sequence[str] = ()
+    """With any month's name as the second."""
+    names_month: bool = False
+    is_blank: bool = False
+
+
+def _written(text: str) -> _Written:
+    if found := _NUMBERS.fullmatch(text):
+        return _Written(found.groups())
     if is_blank(text) or text.startswith("????"):
-        return NO_TIME
-    text = re.sub(r"\([^)]*\)", " ", text.lower().replace("??", "01"))
-    numbers, month = re.findall("[0-9]+", text), None
+        return _Written(is_blank=True)
+    text = re.sub(r"\([^)]*\)", " ", text[:200].lower().replace("??", "01"))
+    numbers, month = re.findall("[0-9]+", text), 0
     for word in re.findall(r"[^\W\d_]+", text):
-        start = f" {plain(word)}"
-        named = [n for n, names in enumerate(_MONTHS, 1) if word[2:] and start in f" {names}"]
-        if len(named) == 1 and not month:
-            month = str(named[0])
-        elif word not in _FILLERS and start not in f" {_WEEKDAYS}":
-            return BAD_TIME
+        named, is_filler = _meaning(word)
+        if named and not month:
+            month = named
+        elif not is_filler:
+            return _Written()
     if len(numbers) == 1 and len(numbers[0]) == 8 and not month:
         numbers = [numbers[0][:4], numbers[0][4:6], numbers[0][6:]]
     if month:
-        numbers.insert(1, month)
-        order = "ymd" if order == "ymd" else "dmy"
-    if len(numbers) != 3 or max(map(len, numbers)) > 4:
+        numbers.insert(1, str(month))
+    fits = len(numbers) == 3 and max(map(len, numbers)) <= 4
+    return _Written(numbers if fits else (), bool(month))
+
+
+@lru_cache(maxsize=256)
+def _meaning(word: str) -> tuple[int, bool]:
+    """The month that it starts the name of, or 0; and whether it could be passed over."""
+    start = f" {plain(word)}"
+    named = [n for n, names in enumerate(_MONTHS, 1) if word[2:] and start in f" {names}"]
+    return named[0] if len(named) == 1 else 0, word in _FILLERS or start in f" {_WEEKDAYS}"
+
+
+def _day_in(written: _Written, order: str) -> int:
+    if not written.numbers:
+        return NO_TIME if written.is_blank else BAD_TIME
+    day, month, year = written.numbers
+    if order == "ymd" or len(day) == 4:
+        day, year = year, day
+    elif order == "mdy" and not written.names_month:
+        day, month = month, day
+    if len(year) not in (2, 4):
         return BAD_TIME
-    parts = dict(zip("ymd" if len(numbers[0]) == 4 else order, numbers, strict=True))
-    year = int(parts["y"])
-    if len(parts["y"]) == 2:
+    number = int(year)
+    if len(year) == 2:
         latest = date.today().year + _YEARS_OF_FIXTURES
-        year = latest - (latest - year) % 100
-    elif len(parts["y"]) != 4:
-        return BAD_TIME
+        number = latest - (latest - number) % 100
     try:
-        return (date(year, int(parts["m"]), int(parts["d"])).toordinal() - _EPOCH) * DAY
+        return (date(number, int(month), int(day)).toordinal() - _EPOCH) * DAY
     except ValueError:
         return BAD_TIME
