@@ -18,6 +18,7 @@ from stream.events.inputs import clean_name
 
 MAX_COMPARISONS = 10_000
 _MOST_PAIRS_WEIGHED = 1e9
+_FAITH_IN_GAPS = 0.5
 _LEAST_PRIOR = 0.1
 """With no penalty a newcomer's variance has no bound, and would drown every other."""
 
@@ -45,12 +46,13 @@ def informative_pairs(fitted: Fit, count: int, teams: Sequence[str] | None) -> l
     doubt = np.sqrt(1.0 + math.pi / 8 * _of_gaps(covariance))
     chances = expected_scores((strengths[:, None] - strengths) / doubt)
     noise = 1.0 / np.maximum(chances * (1.0 - chances), 1e-9)
-    np.fill_diagonal(noise, np.inf)
+    feared = 4.0 * (noise / 4.0) ** _FAITH_IN_GAPS
+    np.fill_diagonal(feared, np.inf)
 
     squared, points = covariance @ covariance, points_per_logit(fitted.settings)
     comparisons, lead = [], np.zeros(len(names), int)
     for _ in range(count):
-        gains = _of_gaps(squared) / (noise + _of_gaps(covariance))
+        gains = _of_gaps(squared) / (feared + _of_gaps(covariance))
         pair = divmod(int(gains.argmax()), len(names))
         # Whichever has been shown first less often is first now.
         a, b = sorted(pair, key=lambda team: lead[team])

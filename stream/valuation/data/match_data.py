@@ -19,6 +19,7 @@ from stream.valuation.data.cross_validation import cross_validated
 from stream.valuation.data.fitted import Refits
 from stream.valuation.data.groups import Groups, group, group_game, labels_for, name_of_rest
 from stream.valuation.data.influence import BackwardPasses
+from stream.valuation.data.overlap import by_version, undisputed
 from stream.valuation.data.single_matches import describe, largest_matches, match_values
 from stream.valuation.data.splits import Split, by_time, on_trusted
 from stream.valuation.data.streamed import streamed_losses
@@ -56,20 +57,37 @@ def value_results(
             "A valuation needs at least one to train on and one to score on."
         )
 
+    overlaps = by == "source" and history.reports is not None
     if trusted:
         split = on_trusted(history, _rated_by(name, trusted, history))
     elif start is None and (are_votes or name == BRADLEY_TERRY or _is_unordered(history, by)):
         history = between_two_teams(history)
-        split = cross_validated(history, labels_for(history, by), request.seed)
+        split = cross_validated(
+            history, None if overlaps else labels_for(history, by), request.seed
+        )
     else:
         split = by_time(history, start)
-    split = _scorable(split, name)
+    split = _scorable(split, name, undisputed(trusted or history))
     own = history.take(np.arange(split.valued))
+    scoring = Scoring(
+        by=by,
+        model=name,
+        settings=as_layer(history.settings)[name],
+        start=_first_scored(split, start),
+        until=None if until is None else format_time(until),
+        trained_on=split.valued,
+        scored_on=split.scored,
+        scheme=split.scheme,
+    )
+    notes, groups = _notes_on(split, by, start), None
+    if overlaps and own.reports:
+        split, groups = by_version(split, own.reports(np.arange(split.valued)), request.top)
+    elif by != "match":
+        groups = _labelled_groups(own, by, request.top)
 
-    settings, refits = as_layer(history.settings)[name], None
-    if history.settings.fitted:
-        refits = Refits.of(split, history.settings.fitted)
-        settings |= {"l2": refits.whole.settings.l2}
+    refits = history.settings.fitted and Refits.of(split, history.settings.fitted)
+    if refits:
+        scoring.settings["l2"] = refits.whole.settings.l2
         if not request.precision and not request.samples:  # A refit costs far more than a replay.
             request = msgspec.structs.replace(request, precision=DEFAULT_MATCH_PRECISION)
 
@@ -78,15 +96,9 @@ def value_results(
         losses = refits.losses(owners) if refits else streamed_losses(split, name, owners, players)
         return solve(group_game(groups, losses), request, watch)
 
-    method, notes = method_of(request), _notes_on(split, by, start)
+    method = method_of(request)
     has_passes = refits or _has_backward_pass(split.history, name)
-    if by != "match":
-        if (labels := labels_for(own, by)) and not labels.codes.any():
-            raise RatingsError(
-                f"No result to train on has a {by}. Name its column, as in "
-                f"{option('columns', {by: 'NAME'})}, or choose another {option('by')}."
-            )
-        groups = group(own, by, request.top)
+    if groups:
         valued = Valued(groups.names, solved(groups), groups.sizes.tolist())
     elif split.valued > MOST_MATCHES_AS_GROUPS and method and has_passes and not request.exact:
         _check_match_count(split.valued, MAX_SINGLE_MATCHES, name)
@@ -99,16 +111,6 @@ def value_results(
         groups = group(own, by, None)
         valued = _single_matches(own, np.argsort(groups.owners[:, 0]), solved(groups), request.top)
 
-    scoring = Scoring(
-        by=by,
-        model=name,
-        settings=settings,
-        start=_first_scored(split, start),
-        until=None if until is None else format_time(until),
-        trained_on=split.valued,
-        scored_on=split.scored,
-        scheme=split.scheme,
-    )
     estimate = replace(valued.estimate, notes=notes + valued.estimate.notes)
     return replace(valued, estimate=estimate, scoring=scoring)
 
@@ -133,11 +135,26 @@ def _is_unordered(history: History, by: str) -> bool:
     return is_own and times[0] == times[-1] and not history.matches["lineup"].any()
 
 
-def _scorable(split: Split, name: str) -> Split:
-    settings = split.history.settings
-    if name not in settings or not model_of(settings[name]).scores:
-        return split
-    split = split.scoring_only(split.history.matches["home_score"] != MISSING)
+def _labelled_groups(history: History, by: str, top: int | None) -> Groups:
+    if (labels := labels_for(history, by)) and not labels.codes.any():
+        raise RatingsError(
+            f"No result to train on has a {by}. Name its column, as in "
+            f"{option('columns', {by: 'NAME'})}, or choose another {option('by')}."
+        )
+    return group(history, by, top)
+
+
+def _scorable(split: Split, name: str, settled: Array) -> Split:
+    """`settled` is for the split's last results, which take in all that are scored."""
+    settings, matches = split.history.settings, split.history.matches
+    split = split.scoring_only(np.append(np.ones(len(matches) - len(settled), bool), settled))
+    if not split.folds:
+        raise RatingsError(
+            "The sources split evenly on every result to score on. Say which to believe, with "
+            f"{option('trust')}."
+        )
+    if name in settings and model_of(settings[name]).scores:
+        split = split.scoring_only(matches["home_score"] != MISSING)
     if not split.folds:
         raise RatingsError(
             f"{name} is scored on goals, and no result to score on has any. "
