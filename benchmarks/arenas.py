@@ -4,7 +4,7 @@ Both sides go from a frame of names to ratings with 95% intervals, with no penal
 have one control, their length in words; the million made-up ones have four.
 
 Informative and random pairs each grow a made-up arena, a hundred votes at a time. The error is the
-root mean square distance of the ratings from the true ones, over several arenas. The saving is the
+mean squared distance of the ratings from the true ones, over a hundred arenas. The saving is the
 share of votes that informative pairs do not need, to reach the error that random ones end at.
 """
 
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +22,19 @@ import polars as pl
 
 import stream
 from benchmarks.figures import DATA, Figure, versus
+from stream.analysis.arena.fit import fit
+from stream.analysis.arena.informative import informative_pairs
+from stream.columns.matches import AWAY, HOME, blank_matches
+from stream.ledger.history import History
+from stream.models.bradley_terry import BradleyTerrySettings
+from stream.models.settings import default_settings
 
 PEER = "arena-rank==0.1.1"
 CONTROLS = ("words", "headers", "lists", "bold")
 NO_PENALTY = {"bradley-terry": {"l2": 0}}
 POINTS = 400 / np.log(10)
-ARENAS, MODELS, BATCH = 24, 30, 100
+ARENAS, MODELS, BATCH = 100, 30, 100
+VOTES = 3_000
 
 
 def run() -> list[Figure]:
@@ -34,8 +42,9 @@ def run() -> list[Figure]:
     return [
         *_style_control(real, CONTROLS[:1]),
         *_style_control(_made_up(1_000_000), CONTROLS),
-        _saving("a new arena", newcomers=0, head_start=BATCH, votes=3_000),
-        _saving("3 models joining 10,000 votes", newcomers=3, head_start=10_000, votes=3_000),
+        _saving("a new arena, ratings spread by 120", 120, newcomers=0, head_start=BATCH),
+        _saving("a new arena, ratings spread by 200", 200, newcomers=0, head_start=BATCH),
+        _saving("3 models join after 10,000 votes", 120, newcomers=3, head_start=10_000),
     ]
 
 
@@ -99,37 +108,39 @@ def _arena_rank(votes: pl.DataFrame, controls) -> dict:
         return json.loads(subprocess.check_output([*command, path, *controls]))
 
 
-def _saving(name: str, *, newcomers: int, head_start: int, votes: int) -> Figure:
+def _saving(name: str, spread: float, **start: int) -> Figure:
     at_random, chosen = (
-        np.sqrt(
-            np.mean(
-                [_errors(seed, newcomers, head_start, votes, chooses) for seed in range(ARENAS)], 0
-            )
-        )
+        np.mean([_errors(seed, spread, chooses, **start) for seed in range(ARENAS)], axis=0)
         for chooses in (False, True)
     )
     cast = BATCH * np.arange(1, len(chosen) + 1)
     needed = np.interp(-at_random[-1], -np.minimum.accumulate(chosen), cast)
-    return Figure(
-        f"Votes saved by informative pairs, of {votes:,}: {name}", 100 * (1 - needed / votes), "%"
-    )
+    job = f"Saved by informative pairs, of {VOTES:,} votes: {name}"
+    return Figure(job, 100 * (1 - needed / VOTES), "%")
 
 
-def _errors(seed: int, newcomers: int, head_start: int, votes: int, chooses: bool) -> list[float]:
+def _errors(seed: int, spread: float, chooses: bool, newcomers: int, head_start: int) -> list:
     """The mean squared error after each batch."""
-    random = np.random.default_rng(seed)
-    strengths, names = random.normal(0, 0.7, MODELS), [f"model-{n:03}" for n in range(MODELS)]
-    cast = _votes(strengths, *_random_pairs(MODELS - newcomers, head_start, random), random)
-    history, errors = stream.load(cast, warn=lambda _: None)[0], []
-    for _ in range(votes // BATCH):
+    random, errors = np.random.default_rng([1, seed]), []
+    strengths = random.normal(0, spread / POINTS, MODELS)
+    names = [f"model-{n:03}" for n in range(MODELS)]
+    matches, cast = blank_matches(head_start + VOTES), 0
+    history = History("arena", default_settings(), matches, matches[:0], names, [""], list, [])
+
+    def vote(a, b):
+        nonlocal cast, history
+        new, cast = matches[cast : cast + len(a)], cast + len(a)
+        won = strengths[a] - strengths[b] > random.logistic(size=len(a))
+        new["home"], new["away"], new["outcome"] = a, b, np.where(won, HOME, AWAY)
+        history = replace(history, matches=matches[:cast])
+        return fit(history, BradleyTerrySettings())
+
+    fitted = vote(*_random_pairs(MODELS - newcomers, head_start, random))
+    while cast < len(matches):
         if chooses:
-            pairs = stream.informative_pairs(history, BATCH, names)
-            a, b = np.array([[names.index(p.home), names.index(p.away)] for p in pairs]).T
+            pairs = informative_pairs(fitted, BATCH, names)
+            fitted = vote(*np.array([[names.index(p.home), names.index(p.away)] for p in pairs]).T)
         else:
-            a, b = _random_pairs(MODELS, BATCH, random)
-        cast = pl.concat([cast, _votes(strengths, a, b, random)])
-        history = stream.load(cast, warn=lambda _: None)[0]
-        rows = stream.leaderboard(history, settings={"bradley-terry": {"samples": 0}}).rows
-        ratings = {row.team: row.rating for row in rows}
-        errors.append(np.var([ratings.get(name, 1500) for name in names] - POINTS * strengths))
+            fitted = vote(*_random_pairs(MODELS, BATCH, random))
+        errors.append(np.var(fitted.strengths - strengths))
     return errors

@@ -1,10 +1,14 @@
 from collections import Counter
+from dataclasses import replace
+from functools import cache
 
+import numpy as np
 import pytest
 from pytest import approx
 
 import stream
 from stream.events.times import format_time
+from stream.models.loops import Rated
 from tests.support.events import Run, result
 from tests.support.histories import season
 from tests.valuation.samples import by_player, shapley_by_orders
@@ -94,3 +98,51 @@ def test_trust_settles_what_an_even_split_would_leave_out():
 def test_merged_feeds_overlap_as_one_player():
     found = values({"a": feed(), "b": feed(range(70)), "c": feed(range(10, 80))}, top=1)
     assert by_player(found) == approx({"a": found.total / 2, "(other)": found.total / 2})
+
+
+def doubles(count):
+    """Among six players, in three competitions. Every fifth match is between two of them."""
+    random, events = np.random.default_rng(0), []
+    for n in range(count):
+        players = random.permutation(6)[: 4 if n % 5 else 2].reshape(2, -1)
+        places = np.argsort(-players.sum(axis=1) + random.normal(0, 2, 2)).argsort() + 1
+        sides = [
+            {"players": [f"p{player}" for player in side], "place": int(place)}
+            for side, place in zip(players, places, strict=True)
+        ]
+        when = {"played_at": ROWS[n][0], "competition": "abc"[n % 3]}
+        events.append({"type": "result", "match_id": f"m{n}", "sides": sides} | when)
+    run = Run(events)
+    assert run.reasons() == []
+    return run.view().history(), events
+
+
+@pytest.mark.parametrize("by", ["competition", "team"])
+def test_groups_of_matches_between_sides_get_the_values_of_plain_replays(by):
+    history, events = doubles(50)
+    scored = history.matches[40:][history.matches["lineup"][40:] > 0]
+    trusted = replace(history, matches=scored)
+    needs = [
+        {event["competition"]}
+        if by == "competition"
+        else {player for side in event["sides"] for player in side["players"]}
+        for event in events[:40]
+    ]
+
+    @cache
+    def loss(kept):
+        rated = Rated.cold(history.settings["skill"], history)
+        rated.learn(history.matches[:40][[needed <= kept for needed in needs]], history)
+        return rated.forecast(scored, history).players["pair_loss"].mean()
+
+    found = stream.value(history.take(np.arange(40)), by=by, score_on=trusted, model="skill")
+    players = sorted(set().union(*needs))
+    expected = shapley_by_orders(players, lambda kept: loss(frozenset()) - loss(kept))
+    assert by_player(found) == approx(expected, abs=1e-10) and found.total > 0
+
+
+def test_sides_are_valued_by_default_and_a_model_of_pairs_leaves_them_out():
+    history, _ = doubles(50)
+    found = stream.value(history, by="competition")
+    assert (found.scoring.model, found.scoring.trained_on) == ("skill", 40)
+    assert stream.value(history, by="competition", model="ordinal").scoring.trained_on == 8

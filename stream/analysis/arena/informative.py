@@ -19,6 +19,8 @@ from stream.events.inputs import clean_name
 MAX_COMPARISONS = 10_000
 _MOST_PAIRS_WEIGHED = 1e9
 _FAITH_IN_GAPS = 0.5
+"""Pairs that are chosen wholly for how close they look stretch the scale of the ratings, which
+costs more than it gains. So an uneven pair is marked down by only this power of its due."""
 _LEAST_PRIOR = 0.1
 """With no penalty a newcomer's variance has no bound, and would drown every other."""
 
