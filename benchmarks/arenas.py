@@ -115,6 +115,7 @@ def _saving(name: str, spread: float, **start: int) -> Figure:
     )
     cast = BATCH * np.arange(1, len(chosen) + 1)
     needed = np.interp(-at_random[-1], -np.minimum.accumulate(chosen), cast)
+    needed *= max(chosen.min() / at_random[-1], 1.0)  # If it never gets there, as 1/votes goes.
     job = f"Saved by informative pairs, of {VOTES:,} votes: {name}"
     return Figure(job, 100 * (1 - needed / VOTES), "%")
 
