@@ -6,6 +6,8 @@ from datetime import date, timedelta
 import pytest
 from playwright.sync_api import expect
 
+from stream import open_log
+from stream.errors import LogUnavailableError
 from tests.support.events import fixture, result, settings, void
 from tests.support.pages import SEASON, fill, teams, visit
 from tests.support.processes import wait_until
@@ -240,3 +242,21 @@ def test_a_voided_match_is_listed_and_comes_back_as_it_was(page, api):
     latest = page.locator(".entries li").first
     expect(latest.get_by_role("link")).to_have_text(["Ash 2 – 9 Birch", "Cedar 1 – 9 Ash"])
     expect(latest).to_contain_text("2 changes made together")
+
+
+@pytest.mark.kafka
+def test_on_kafka_the_page_follows_with_no_worker_and_says_when_the_log_is_away(
+    page, kafka, prefix, monkeypatch
+):
+    def away():
+        raise LogUnavailableError("No broker answers.")
+
+    with open_log(kafka, prefix) as log, serving(log) as api:
+        api.send_events(*SEASON)
+        visit(page, api)
+        api.send_events(result("9", "Dale", "Ash", day=21))
+        expect(teams(page)).to_have_count(4)
+        with monkeypatch.context() as broken:
+            broken.setattr(log, "end_of_inputs", away)
+            expect(page.locator("#live")).to_have_text("Delayed")
+        expect(page.locator("#live")).to_have_text("Live")
