@@ -195,3 +195,28 @@ def test_a_conditional_change_is_rejected_once_the_match_has_moved_on():
         [(0, 2)],
         [True],
     )
+
+
+@pytest.mark.parametrize("cut", [1, 2])
+def test_a_voided_match_that_another_source_brings_back_is_not_announced_again(cut):
+    later = [void("1", source="x"), said("y", "2")]
+    run = Run([said("x", "1")], later[:cut], later[cut:])
+    assert (len(scores(run)), len(run.published["forecasts"])) == (1, 1)
+
+
+def test_rows_and_repairs_as_the_first_release_stored_them_resolve_as_they_did():
+    def row(source, revision, score, **more):
+        return said(source, "1", score, revision=revision, published_as=f"@{revision}", **more)
+
+    steps = [
+        (row("a.csv", 0, (1, 0)), [(1, 0)]),
+        (said("a.csv", "1", (0, 5), revision=1), [(0, 5)]),  # A correction kept the source.
+        (row("b.csv", 2, (2, 2)), [(2, 2)]),  # The file was renamed and edited.
+        (row("a.csv", 3, (1, 0), competition="Cup"), [(1, 0)]),
+        (void("1", 4), []),
+        (said("a.csv", "1", (1, 0), revision=5, competition="Cup"), [(1, 0)]),
+    ]
+    run = Run()
+    for event, expected in steps:
+        run.send(event)
+        assert scores(run) == expected, event

@@ -10,7 +10,7 @@ from stream.columns.arrays import with_room
 from stream.columns.entries import FIXTURE, NO_ROW, RESULT
 from stream.ledger.reports.admission import TRANSITION
 from stream.ledger.reports.counting import counting_rows
-from stream.ledger.reports.lineage import lineage_of
+from stream.ledger.reports.lineage import Lineage
 from stream.ledger.reports.meetings import Meetings
 from stream.ledger.reports.regrouping import groups_with_repairs
 from stream.ledger.reports.related import are_related
@@ -180,11 +180,11 @@ class Joins:
 
         # 2. What each group was, and the row that now counts for it.
         was = np.maximum(self.counted(origins), self.counted(rows))
-        meetings = region.reports["meeting"][heads]
-        before, has_founder, voided, merged = lineage_of(
-            store, rows, origins, was, group_of, meetings
+        lineage = Lineage(
+            store, self._rules, rows, origins, was, group_of, region.reports.take(heads)
         )
-        gone = np.append(voided, merged)
+        before, has_founder = lineage.before, lineage.has_founder()
+        gone = np.append(lineage.voided, lineage.merged)
         sizes_before = np.bincount(self.members(before[before != NO_ROW])[0])
         decided_before = self.links["decided_by"][before] * (before != NO_ROW)
 
@@ -227,7 +227,7 @@ class Joins:
         transitions["disputed"][:count] = counts & differ & ~differed
         transitions["confirmed"][:count] = counts & (grew | (differed & ~differ))
         # A match that has become part of another was not voided.
-        transitions["confirmed"][count + len(voided) :] = True
+        transitions["confirmed"][count + len(lineage.voided) :] = True
         differs = transitions["before"] != transitions["after"]
         kept: Array = transitions[differs | transitions["disputed"] | transitions["confirmed"]]
         return kept

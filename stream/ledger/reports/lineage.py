@@ -1,52 +1,96 @@
-"""Which old match each new group of reports is, so that no match is announced twice."""
+"""Which old match each new group of reports is, so that no match is announced twice.
+
+A match is announced for one of its reports, its founder, whose origin is marked `announced`.
+"""
 
 from collections import defaultdict
-from typing import NamedTuple
 
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.columns.entries import NO_ROW
+from stream.columns.entries import NO_ROW, RESULT
+from stream.ledger.reports.rules import Rules
 from stream.ledger.store import MatchStore
+from stream.resolve.candidates import CLOSE, candidates
 from stream.resolve.groups import ALONE
 from stream.resolve.versions import firsts
 
 
-class Lineage(NamedTuple):
-    before: Array
-    """For each group, the row that counted for it, or NO_ROW."""
-    has_founder: Array
-    """For each group, whether it has the report that a match was announced for."""
-    voided: Array
-    merged: Array
-    """Rows that counted for matches which are now part of others."""
+class Lineage:
+    """For each row, `was` has what counted for its report, and `groups` where that report now is.
 
-
-def lineage_of(
-    store: MatchStore, rows: Array, origins: Array, was: Array, groups: Array, meetings: Array
-) -> Lineage:
-    """For each row, `was` has what counted for its report, and `groups` where that now is.
-
-    `meetings` has each group's teams. A match lives on in the group of its founder.
+    `heads` has a REPORT of each group.
     """
-    count, announced = len(meetings), store.entries["announced"]
-    is_founder = np.isin(origins, origins[announced[rows]])
-    old = np.unique(was[was != NO_ROW])
-    kin = np.flatnonzero((groups != ALONE) & (was != NO_ROW))
-    kin = kin[np.argsort(~is_founder[kin], kind="stable")]
-    heirs = np.append(groups, ALONE)[firsts(kin, np.searchsorted(old, was), len(old))]
-    before = np.append(old, NO_ROW)[firsts(np.flatnonzero(heirs != ALONE), heirs, count)]
-    has_founder = np.isin(np.arange(count), groups[is_founder])
-    merged = np.setdiff1d(old[heirs != ALONE], before)
 
-    # When two games of the same teams swap reports, both founders may end up in one.
-    if len(merged) and len(free := np.flatnonzero((before == NO_ROW) & ~has_founder)):
+    def __init__(
+        self,
+        store: MatchStore,
+        rules: Rules,
+        rows: Array,
+        origins: Array,
+        was: Array,
+        groups: Array,
+        heads: Array,
+    ) -> None:
+        self._store, self._rows, self._origins, self._was = store, rows, origins, was
+        self._groups, self._heads = groups, heads
+        old = np.unique(was[was != NO_ROW])
+        kin = np.flatnonzero((groups != ALONE) & (was != NO_ROW))
+        kin = kin[np.argsort(~self._are_founders()[kin], kind="stable")]
+        heirs = np.append(groups, ALONE)[firsts(kin, np.searchsorted(old, was), len(old))]
+        self.before = np.append(old, NO_ROW)[
+            firsts(np.flatnonzero(heirs != ALONE), heirs, len(heads))
+        ]
+        """For each group, the row that counted for it, or NO_ROW."""
+        self._pass_on_swapped(np.setdiff1d(old[heirs != ALONE], self.before))
+        self._pass_on_withdrawn(rules)
+        self.voided = np.setdiff1d(old[heirs == ALONE], self.before)
+        self.merged = np.setdiff1d(old[heirs != ALONE], self.before)
+        """The rows that counted for matches which are now part of others."""
+
+    def has_founder(self) -> Array:
+        return np.isin(np.arange(len(self._heads)), self._groups[self._are_founders()])
+
+    def _are_founders(self) -> Array:
+        return np.isin(self._origins, self._origins[self._store.entries["announced"][self._rows]])
+
+    def _unknown(self) -> Array:
+        return np.flatnonzero((self.before == NO_ROW) & ~self.has_founder())
+
+    def _pass_on_swapped(self, merged: Array) -> None:
+        """When two games of the same teams swap reports, both founders may end up in one."""
+        if not len(merged):
+            return
         waiting = defaultdict[int, list[int]](list)
-        for group, meeting in zip(free.tolist(), meetings[free].tolist(), strict=True):
-            waiting[meeting].append(group)
-        for row, meeting in zip(merged, store.reports(merged)["meeting"].tolist(), strict=True):
+        for group in self._unknown().tolist():
+            waiting[int(self._heads["meeting"][group])].append(group)
+        for row, meeting in zip(
+            merged, self._store.reports(merged)["meeting"].tolist(), strict=True
+        ):
             if waiting[meeting]:
-                before[waiting[meeting].pop()] = row
-                announced[rows[was == row]] = False
-        has_founder = np.isin(np.arange(count), groups[np.isin(origins, origins[announced[rows]])])
-    return Lineage(before, has_founder, old[heirs == ALONE], np.setdiff1d(merged, before))
+                self.before[waiting[meeting].pop()] = row
+                self._store.entries["announced"][self._rows[self._was == row]] = False
+
+    def _pass_on_withdrawn(self, rules: Rules) -> None:
+        """A match whose founder has been voided may come back through another source."""
+        entries, rows = self._store.entries, self._rows
+        if not len(
+            loose := np.flatnonzero((self._groups == ALONE) & (entries["kind"][rows] == RESULT))
+        ):
+            return
+        withdrawn, reports = rules.reports_in_order(rows[loose[self._are_founders()[loose]]])
+        unknown, count = self._unknown(), len(withdrawn)
+        pairs = candidates(np.concatenate([reports, self._heads.take(unknown)]))
+        fits = pairs["same_id"] | (pairs["agree"] & (pairs["timing"] == CLOSE))
+        taken = set[int]()
+        for one, other in pairs[fits & (pairs["one"] < count) & (pairs["other"] >= count)][
+            ["one", "other"]
+        ].tolist():
+            place, group = np.searchsorted(rows, withdrawn[one]), unknown[other - count]
+            own = rows[self._origins == self._origins[place]]
+            if group not in taken and entries["announced"][own].any():
+                taken.add(group)
+                entries["announced"][own] = False
+                entries["announced"][rows[np.argmax(self._groups == group)]] = True
+                if self._was[place] not in self.before:
+                    self.before[group] = self._was[place]

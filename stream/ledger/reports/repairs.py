@@ -108,7 +108,9 @@ def _under_one_id(
             if follows and (latest.kind != RESULT or _alike(store, latest, _last_result(report))):
                 offer(report, _as_repair(store, latest, by_hand=False))
 
-    for repair in reversed(repairs):
+    # A file that was renamed and then edited has overruled the repairs before that edit.
+    renamed_at = max((report[-1].revision for report in reports if report[-1].is_marked), default=0)
+    for repair in reversed([r for r in repairs if r.by_hand or r.revision >= renamed_at]):
         targets = _targets(store, repair, reports)
         if not targets and repair.kind == RESULT and repair is repairs[0]:
             yield repair.row, None
