@@ -4,11 +4,13 @@ import re
 import shlex
 import unicodedata
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 
 import numpy as np
 
+from stream.errors import UnknownNameError
 from stream.ledger.history import History
+from stream.models.settings import Settings
 
 _RARE = 2
 _TIMES_COMMONER = 10
@@ -38,6 +40,16 @@ def lookalike_warnings(
                 f"({played[common]:,}). Both were kept. If they are one team, mend the file, or "
                 f"add an alias to the log: ratings alias {shlex.join(names)}"
             )
+
+
+def unmatched_ratings(settings: Settings, teams: Collection[str]) -> Iterator[str]:
+    """A starting rating under a misspelt name would be ignored."""
+    for model, values in settings.items():
+        unknown = sorted(getattr(values, "initial_ratings", {}).keys() - set(teams))
+        for name in unknown[:_MOST_WARNINGS]:
+            yield f"{model}.initial_ratings: {UnknownNameError('team', name, teams)}"
+        if rest := unknown[_MOST_WARNINGS:]:
+            yield f"{model}.initial_ratings has {len(rest):,} more names that match no team."
 
 
 def _candidates(teams: list[str], played: list[int]) -> Iterator[tuple[int, int]]:

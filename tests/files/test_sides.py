@@ -50,6 +50,7 @@ def test_each_sample_gives_its_sides_and_places(name, expected):
         ),
         (WIDE, "A,5,B,7.5,C,7.5|A,1,,,C,2", "3 A, 1 B, 1 C|A 1-2 C neutral"),
         ("Player,Place,Player,Place,Player,Place", "A,2nd,B,DNF,C,1st", "2 A, 3 B, 1 C"),
+        (f"{WIDE},Winner", "A,1,B,4,C,4,C", "3 A, 2 B, 1 C"),
         ("1st,2nd,3rd,4th", "C,A,B,", "2 A, 3 B, 1 C"),
         (LONG, "1,A,1|2,A,2|1,B,T2|2,B,1|1,C,T2|1,D,DNS", "1 A, 2 B, 2 C|A < B neutral"),
         ("match,team,player,result", "1,x,A,L|1,y,C,W|1,x,B,L", "2 A+B, 1 C"),
@@ -96,6 +97,7 @@ def test_a_layout_says_whether_names_are_joined():
         (WIDE, "A,1,B,2,C,3", "A,1,,2,C,3", "line 3: Side 2 has a result, but no players"),
         (LONG, "1,A,1|1,B,2", "2,A,1|2,B,|2,C,3", 'line 5: "B" has no place'),
         (LONG, "1,A,1|1,B,2", "2,A,1|2,B,soon", 'line 5: place is "soon"'),
+        (WIDE, "A,1,B,2,C,3", "A,1.200,B,900,C,3", "line 3: .* between its thousands"),
         (LONG, "1,A,1|1,B,2", "2,A,1", "line 4: A match needs at least two sides"),
         (
             f"{LONG},score",

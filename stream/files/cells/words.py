@@ -67,9 +67,10 @@ _STAGES = (
     r"br|bronze\w*|(?:third|3rd)place\w*",
     r"f|finals?|thefinal|grandfinals?",
 )
-_PLACE = re.compile(r"[t=p#]?\s*(\d{1,9}(?:\.\d+)?)(?:st|nd|rd|th|\.|=|º|e|er)?")
+_PLACE = re.compile(r"[t=p#]?\s*([-+]?\d{1,9}(?:\.\d+)?)(?:st|nd|rd|th|\.|=|º|e|er)?")
 _UNPLACED = {"dnf", "dq", "dsq", "ret", "retired", "nc", "out", "cut", "mc", "wd", "disqualified"}
-NOT_FINISHED, NOT_STARTED = 1e12, -1.0
+_UNPLACED |= {"pu", "f", "ur", "bd", "su", "ro"}  # Horses that pulled up, fell and so on.
+NOT_FINISHED, NOT_STARTED, NO_PLACE = 1e15, -1e15, -2e15
 
 
 @lru_cache(maxsize=4096)
@@ -83,6 +84,8 @@ def status_in(text: str) -> int:
     word = plain(text).removeprefix("status")
     if re.fullmatch(r"f(inal)?\d+(ot)?", word):  # Such as Final/10, after ten innings.
         return FINAL
+    if re.fullmatch(r"\d+(st|nd|rd|th)(qtr|quarter|half|period|inning|set)", word):
+        return IN_PLAY
     return _STATUS.get(word, absence_in(text))
 
 
@@ -108,6 +111,8 @@ def place_in(text: str) -> float:
     text = text.lower()
     if found := _PLACE.fullmatch(text):
         return float(found[1])
+    if text == "e":  # Level par.
+        return 0.0
     if text in ("dns", "dnp", "dnq"):
         return NOT_STARTED
-    return NOT_FINISHED if text in _UNPLACED else float("nan") if is_blank(text) else UNREADABLE
+    return NOT_FINISHED if text in _UNPLACED else float("nan") if is_blank(text) else NO_PLACE

@@ -9,9 +9,9 @@ from stream.accel.compiled import Array
 from stream.columns.matches import AWAY, DRAW, HOME, MISSING, UNPLAYED, outcomes_of
 from stream.errors import RatingsError, option
 from stream.events.limits import MAX_PLAYERS, MAX_SCORE, MAX_SIDE_SCORE
-from stream.events.times import DAY
+from stream.events.times import DAY, LATEST
 from stream.files.cells.values import DRAWS, UNREADABLE, flag_in, is_blank
-from stream.files.cells.words import NOT_STARTED, place_in, plain, venue_in
+from stream.files.cells.words import NO_PLACE, NOT_STARTED, place_in, plain, venue_in
 from stream.files.fields.columns import Fields
 from stream.files.fields.names import (
     Players,
@@ -82,6 +82,8 @@ def from_rows(fields: Fields, times: Array | None) -> tuple[Players, Endings]:
     places, scores = _places(fields, "place"), _scores(fields, "score")
     if "place" not in fields and "outcome" in fields:
         places = _places_by_outcome(fields)
+    elif "place" not in fields and "score" not in fields.layout.mapped:
+        _require_that_high_wins(fields)
     shares = fields.numbers("share") if "share" in fields else np.ones(fields.count)
     if "share" in fields:
         shares = np.where(fields["share"].parsed(is_blank, "?"), 1.0, shares)
@@ -89,6 +91,7 @@ def from_rows(fields: Fields, times: Array | None) -> tuple[Players, Endings]:
     title, nameless = fields.title("player"), ~fields["player"].parsed(bool, "?")
     padding = (nameless & np.isnan(places) & np.isnan(scores)) | (places == NOT_STARTED)
     padding |= fields["player"].parsed(title.__eq__, "?")
+    padding |= nameless & (times is not None and times > LATEST)  # Such as a total.
     fields.refuse(nameless, f"{title} is empty, so a side has no players.")
     matches, firsts = _matches(fields, times, padding)
     rows = pl.DataFrame({"match": matches, "place": places, "score": scores, "share": shares})
@@ -120,7 +123,7 @@ def _matches(fields: Fields, times: Array | None, padding: Array) -> tuple[Array
     }
     if times is not None:
         keys["time"] = times // DAY if names else times
-    if not keys:
+    if not names and times is None:
         raise RatingsError(
             f"{fields.grid.name} has a row for each player, but no date or id says which rows "
             f"are one match. Name that column, as in {option('columns', {'match_id': 'NAME'})}."
@@ -182,6 +185,16 @@ def _require_one_match_each(fields: Fields, rows: pl.DataFrame) -> None:
         )
 
 
+def _require_that_high_wins(fields: Fields) -> None:
+    is_golf = any(re.search("^(to)?par$|stroke|handicap|hcp|hole", plain(t)) for t in fields.unused)
+    if is_golf or any(text.startswith("+") for text in fields["score"].texts):
+        low, high = (option("columns", {f: fields.choice("score")}) for f in ("place", "score"))
+        raise RatingsError(
+            f'{fields.grid.name}: the lowest "{fields.title("score")}" may win, as in golf. If so, '
+            f"pass {low}, and if not, {high}."
+        )
+
+
 def _scores(fields: Fields, field: str) -> Array:
     if field not in fields:
         return np.full(fields.count, np.nan)
@@ -189,6 +202,14 @@ def _scores(fields: Fields, field: str) -> Array:
     if not (fits := np.abs(scores) <= MAX_SIDE_SCORE).all():
         unreadable = ~fits & ~fields[field].parsed(is_blank, "?")
         fields.refuse_cells(unreadable, field, "a number.")
+    if not fields.columns[field].dtype.is_numeric() and (scores % 1 > 0).any():
+        # Among whole numbers, or with a comma, 1.200 may be over a thousand.
+        cells = fields[field]
+        grouped = cells.parsed(lambda text: bool(re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text)), "?")
+        others = scores[~grouped & ~np.isnan(scores)]
+        in_doubt = (len(others) and not (others % 1).any()) or any("," in t for t in cells.texts)
+        wanted = "a number that reads one way. Write it with no mark between its thousands."
+        fields.refuse_cells(grouped & bool(in_doubt), field, wanted)
     return scores
 
 
@@ -196,7 +217,7 @@ def _places(fields: Fields, field: str) -> Array:
     if field not in fields:
         return np.full(fields.count, np.nan)
     places = fields[field].parsed(place_in, "f8")
-    fields.refuse_cells(places == UNREADABLE, field, "a place such as 1, 2nd or DNF.")
+    fields.refuse_cells(places == NO_PLACE, field, "a place such as 1, 2nd or DNF.")
     return places
 
 

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from stream.accel.compiled import Array
 from stream.columns.faults import outcome_faults
@@ -27,7 +28,7 @@ from stream.files.fields.names import Players, against_nobody
 from stream.files.fields.scores import scores_of
 from stream.files.fields.statuses import mention_notes, refuse_unknown, statuses_of
 from stream.files.fields.winners import WORDS, outcomes_in, stated_outcomes
-from stream.files.formats.grid import Cells, in_blocks
+from stream.files.formats.grid import Cells, as_text, in_blocks
 from stream.files.layouts.column_names import CHESS, SCORES
 from stream.files.layouts.guess import unrecognised
 from stream.files.layouts.results import OUTCOMES
@@ -59,7 +60,7 @@ def endings_of(fields: Fields, players: Players) -> Endings:
     elif (
         has_scores
         and "outcome" in fields
-        and plain(fields.title("outcome")) not in ("outcome", "ftr")
+        and (plain(fields.title("outcome")) not in ("outcome", "ftr") or OUTCOMES[1] in fields)
     ):
         # The winner of a level match won its shoot-out.
         level = (home == away) & (home >= 0) & np.isin(stated, (HOME, AWAY))
@@ -105,6 +106,8 @@ def endings_of(fields: Fields, players: Players) -> Endings:
 def _settle_columns(fields: Fields) -> str | None:
     """Moves outcomes written as scores to `outcome`. Returns the field with both scores."""
     layout = fields.layout
+    if games := [field for field in fields.columns if field.startswith("game ")]:
+        _join_games(fields, games)
     if layout.sides in CHESS and "home_score" in fields and _holds_points(fields["home_score"]):
         fields.alias("outcome", "home_score")
         fields.drop(*SCORES)
@@ -118,6 +121,22 @@ def _settle_columns(fields: Fields) -> str | None:
         fields.alias("outcome", "score")  # Points, as in chess, or each game's score.
         fields.drop("score")
     return None
+
+
+def _join_games(fields: Fields, games: list[str]) -> None:
+    """As if they were written in one cell. A game that was not needed is blank, or 0-0."""
+    cells = {field: pl.lit(as_text(fields.columns[field])).replace("", None) for field in games}
+    scores = (
+        cells[field] + "-" + cells[field.replace("home", "away")]
+        if "home" in field
+        else cells[field]
+        for field in games
+        if "away" not in field
+    )
+    joined = pl.concat_str(
+        (s.replace("0-0", None) for s in scores), separator=" ", ignore_nulls=True
+    )
+    fields.alias("outcome", games[0], pl.select(joined).to_series())
 
 
 def _naming_scores() -> str:

@@ -8,6 +8,7 @@ from stream.files.cells.words import AT_NEUTRAL, plain, status_in, venue_in
 from stream.files.fields.columns import Fields
 from stream.files.fields.names import Players
 from stream.files.layouts.claims import are_words
+from stream.files.layouts.column_names import HOME_AND_AWAY
 from stream.files.layouts.guess import Shape
 
 _BY_TITLE = {
@@ -69,6 +70,11 @@ def _kind_of(title: str, cells: list[str], fields: Fields) -> str | None:
     is_called_one = re.search("venue|location|homeaway", plain(title)) and len(different) <= 3
     is_coded = is_called_one and len(cells) > 3 and max(map(len, cells)) < 3
     says_neutral = any(cell[1:] and venue_in(cell) == AT_NEUTRAL for cell in different)
+    is_coded = is_coded or (
+        fields.layout.sides not in HOME_AND_AWAY
+        and re.search("home|host", plain(title))
+        and len(different) <= 3
+    )
     is_unplaced = fields.layout.one_sided and len(venues) > 1 and min(venues) >= 0
     return "venue" if is_coded or says_neutral or is_unplaced else None
 

@@ -10,7 +10,7 @@ from stream.files.cells.values import UNREADABLE, flag_in, is_blank
 from stream.files.cells.words import AT_AWAY, AT_HOME, AT_NEUTRAL, plain, venue_in
 from stream.files.fields.columns import Fields
 from stream.files.fields.names import Players
-from stream.files.layouts.column_names import HOME_AND_AWAY
+from stream.files.layouts.column_names import CHESS, HOME_AND_AWAY
 from stream.files.layouts.guess import Shape
 
 
@@ -23,6 +23,9 @@ def venues_of(fields: Fields, players: Players) -> Array | None:
     if fields.layout.sides in HOME_AND_AWAY:
         # "Away" is then from the point of view of the club that keeps the list.
         return np.where(venues == AT_NEUTRAL, AT_NEUTRAL, AT_HOME)
+    if "-1" in used and set(used) <= {"1", "0", "-1"}:
+        signs = {"1": AT_HOME, "0": AT_NEUTRAL, "-1": AT_AWAY}
+        return cells.parsed(lambda text: signs.get(text, MISSING), "i1")
     are_flags = all(flag_in(text) != UNREADABLE for text in used)
     if are_flags and re.search("home(?!.*away)|host", plain(fields.title("venue"))):
         flags = cells.parsed(lambda text: MISSING if is_blank(text) else flag_in(text), "i1")
@@ -46,8 +49,9 @@ def oriented(
     no model may learn that the first one wins, and a match must have one id in every file.
     """
     layout = fields.layout
+    are_players = players.entrants is not None or "player" in plain(fields.title("home"))
     has_no_home = layout.sides.neutral or (
-        players.entrants is not None and layout.sides not in HOME_AND_AWAY
+        are_players and layout.sides not in (*HOME_AND_AWAY, *CHESS)
     )
     by_name = layout.winner_first or layout.one_sided or layout.shape == Shape.ROW_FOR_EACH
     neutral = np.array(has_no_home)

@@ -122,7 +122,7 @@ def _outcome_in(text: str, fields: Fields, numbers: dict[str, int]) -> int:
         if sides.first in ("white", "left"):
             own.add(side[0])
         own |= {c for c in ("red", "blue") if c in side or side == f"{c[0]}fighter"}
-        if word and word in own:
+        if word and re.sub("(?<=win)(reg|ot|so)$", "", word) in own:
             return outcome
     if DRAWS.fullmatch(text):
         return DRAW
@@ -142,6 +142,8 @@ def _require_a_viewpoint(fields: Fields, players: Players) -> None:
     if fields.layout.sides not in (*HOME_AND_AWAY, *CHESS) or "outcome" in fields.layout.mapped:
         return
     if not said & (_FOR_THE_FIRST[HOME] | _FOR_THE_FIRST[AWAY]) or said <= {"w", "b", "d", ""}:
+        return
+    if plain(fields.title("outcome")).startswith(fields.layout.sides.first):
         return
     if "home_score" in fields or "score" in fields:
         return  # The scores would contradict it.

@@ -53,7 +53,7 @@ def read_json(document: Document, reading: ReadOptions) -> Grid | Events:
 
 
 def _is_lines(data: bytes) -> bool:
-    top = list(islice(filter(None, map(bytes.strip, data[:_HEAD_BYTES].split(b"\n"))), 50))
+    top = list(islice(filter(None, map(bytes.strip, data[:_HEAD_BYTES].splitlines())), 50))
     whole = sum(line.startswith(b"{") and line.endswith(b"}") for line in top)
     return len(top) > 1 and 2 * whole >= len(top) and not top[0].startswith(b"[")
 
@@ -73,8 +73,8 @@ def one_line(record: bytes) -> bytes:
 
 def _read_lines(document: Document, reading: ReadOptions) -> Grid | Events:
     name, data = document
-    reading.check_size(name, rows=data.count(b"\n"))
-    lines = data.split(b"\n")
+    reading.check_size(name, rows=max(data.count(b"\n"), data.count(b"\r")))
+    lines = data.splitlines()
     records = list(filter(None, map(bytes.strip, lines)))
 
     def places(rows: Sequence[int]) -> list[str]:

@@ -21,6 +21,7 @@ HOME_AND_AWAY = (
     *_pairs(
         "heim gast, heim auswarts, local visitante, mandante visitante, casa fora, casa visitante, "
         "casa trasferta, casa ospite, casa ospiti, casa fuera, domicile exterieur, "
+        "domicile exterieure, "
         "domicile visiteur, recevant visiteur, thuis uit, hemma borta, hjemme borte, hjemme ude, "
         "gospodarz gosc, gospodarze goscie, domaci hoste, koti vieras, teamh teama, h a, h v"
     ),
@@ -33,7 +34,8 @@ WINNER_FIRST = _pairs(
     neutral=True,
 )
 ONE_SIDED = _pairs(
-    "team opponent, player opponent, team opp, tm opp, team opposition, club opponent, "
+    "team opponent, team opponentteam, "
+    "player opponent, team opp, tm opp, team opposition, club opponent, "
     "school opponent, squad opponent, name opponent, fighter opponent, mannschaft gegner, "
     "spieler gegner, equipe adversaire, joueur adversaire, equipo rival, squadra avversario",
     neutral=True,
@@ -67,7 +69,7 @@ TEAM_FORMS = (
     "{}teamlongname teamabbreviation{} {}teamdisplayname {}displayname {}username "
     "{}mannschaft {}verein equipo{} equipe{} time{} squadra{} {}ploeg {}lag {}hold "
     "{}teamabbreviation {}abbr {}abbrev {}teamabbrev {}teamtag {}tag {}teamid {}id teamid{} "
-    "{}clubid {}teamapiid {}playerid"
+    "squadradi{} {}players {}clubid {}teamapiid {}playerid"
 )
 
 # The measures that may be a match's score. One that comes earlier decides a match over a later one.
@@ -76,7 +78,8 @@ SCORE_FORMS = {
     SCORE: (
         "{}score score{} {}teamscore {}finalscore finalscore{} {}scorefinal {}scoreft {}ftscore "
         "scorefulltime{} {}scoretotal {}totalscore scores{} scores{}total {}scoredisplay "
-        "teams{}score {}teamscoretotalscore {}placar placar{} {}final {}"
+        "teams{}score {}teamscoretotalscore {}placar placar{} "
+        "marcador{} resultado{} {}final {}"
     ),
     SETS: "{}sets sets{} {}setswon {}frames frames{} {}maps maps{} {}satze satze{}",
     GOALS: (
@@ -119,7 +122,8 @@ NAMES = {
     "match_id": "matchid gameid fixtureid battleid",
     "id": "id",
     "played_at": (
-        "playedat datetime utcdate date matchdate gamedate dateplayed playedon dateutc "
+        "playedat datetime gamedatetime "
+        "utcdate date matchdate gamedate dateplayed playedon dateutc "
         "timestamp tstamp kickoff gameday scheduledate tourneydate eventdate startdate starttime "
         "startedat endtime createdat datum fecha when data dato spieldatum zeitstempel"
     ),
@@ -157,7 +161,8 @@ NAMES = {
     ),
     "venue": (
         "venue location wloc loc site ha han homeaway homeoraway gamelocation ground "
-        "where at side host ishome washome athome homegame home hometeam ort lieu"
+        "where at side host ishome washome athome homegame home hometeam ort lieu "
+        "teamhomeaway home1 team1home"
     ),
     "round": "round stage roundname runde ronda tour",
     "knockout": "knockout playoff playoffs isplayoff isplayoffs postseason scheduleplayoff",
@@ -178,6 +183,8 @@ NAMES = {
     "home_shots_on_target": "homeshotsontarget statshomeshotsontarget hst",
     "away_shots_on_target": "awayshotsontarget statsawayshotsontarget ast",
 }
+FIXTURE_NAMES = "match fixture matchup game teams partido partita jogo begegnung paarung wedstrijd"
+"""Both teams in one cell, as in "Oak v Pine"."""
 LIKELY_STATUS = "state comment termination estado statut stato etat"
 """These may hold something else, so their values decide."""
 
@@ -194,7 +201,7 @@ ENTRANT_NAMES = {
         "pos rank ranking platz puesto posicion classement"
     ),
     "score": "score points pts goals totalscore finalscore vp teamscore punkte puntos",
-    "outcome": "outcome result wl won win winner iswinner",
+    "outcome": "outcome result wl won win winner iswinner teamwinner winstatus",
     "share": "share",
     "match_id": "matchid gameid raceid heatid playid fixtureid battleid contestid",
 }

@@ -8,15 +8,17 @@ from enum import Enum, auto
 from stream.errors import RatingsError, option
 from stream.files.formats.grid import Grid
 from stream.files.layouts.claims import Claims, are_words
-from stream.files.layouts.column_names import ONE_SIDED, WINNER_FIRST, Sides
+from stream.files.layouts.column_names import FIXTURE_NAMES, ONE_SIDED, WINNER_FIRST, Sides
 from stream.files.layouts.derived import with_named_columns
 from stream.files.layouts.header import recognised_layout
 from stream.files.layouts.other_fields import claim_details, claim_venue
 from stream.files.layouts.players import SideColumns, entrant_columns, side_columns
 from stream.files.layouts.results import Rival, claim_results
-from stream.files.layouts.sides import best_pair, fields_of
-from stream.files.layouts.spec import LayoutSpec, built_in
+from stream.files.layouts.sides import best_pair, fields_of, pair_candidates
+from stream.files.layouts.spec import Derived, LayoutSpec, built_in
 from stream.files.options import ReadOptions
+
+_VERSUS = r" (?:vs?\.?|[-–x]) "
 
 
 class Shape(Enum):
@@ -58,6 +60,8 @@ def layout_of(grid: Grid, reading: ReadOptions) -> tuple[Grid, Layout]:
     """The grid gains any columns that the layout works out."""
     known = built_in()[grid.layout] if grid.layout else recognised_layout(grid.header)
     spec: LayoutSpec = reading.layout or known or LayoutSpec()
+    if spec == LayoutSpec() and not reading.columns:
+        spec = _for_teams_in_one_cell(grid) or spec
     grid, named = with_named_columns(grid, spec, reading.columns)
     claims = Claims(grid.header, named, grid.sample)
     if not spec.guess:
@@ -71,6 +75,20 @@ def layout_of(grid: Grid, reading: ReadOptions) -> tuple[Grid, Layout]:
     claim_venue(claims, layout.sides, by_row=layout.shape == Shape.ROW_FOR_EACH)
     claim_details(claims, grid.name, reading, two_sided=layout.shape == Shape.TWO_SIDES)
     return grid, replace(layout, columns=claims.columns, rivals=rivals)
+
+
+def _for_teams_in_one_cell(grid: Grid) -> LayoutSpec | None:
+    claims = Claims(grid.header, {}, grid.sample)
+    for at in (at for name in FIXTURE_NAMES.split() for at in claims.free(name)):
+        cells = claims.filled(at)
+        is_so = cells and all(
+            len(re.split(_VERSUS, cell)) == 2 and are_words(re.split(_VERSUS, cell))
+            for cell in cells
+        )
+        if is_so and not any(pair_candidates(claims)) and not entrant_columns(claims):
+            home, away = (Derived(at + 1, p) for p in (f"^(.+){_VERSUS}", f"{_VERSUS}(.+)$"))
+            return LayoutSpec(columns={"home": home, "away": away})
+    return None
 
 
 def _with_sides(claims: Claims, grid: Grid, spec: LayoutSpec, reading: ReadOptions) -> Layout:

@@ -48,7 +48,11 @@ def claim_venue(claims: Claims, sides: Sides, *, by_row: bool) -> None:
     for at in named + claims.free(""):
         cells, name = claims.filled(at), claims.names[at]
         is_host = name in _HOSTS and most(teams.__contains__)(cells)
-        is_flag = ("home" in name or name == "host") and "away" not in name and are_flags(cells)
+        is_flag = (
+            ("home" in name or name == "host")
+            and "away" not in name
+            and are_flags([c.removeprefix("-") for c in cells])
+        )
         if cells and (
             is_host or is_flag or _are_venues(cells) or (name and _some_are_neutral(cells))
         ):
@@ -134,7 +138,7 @@ def _claim_times(claims: Claims, *, two_sided: bool) -> None:
         return any(map(has_clock, cells)) or not cells or most(_DOTTED.fullmatch)(cells)
 
     def has_clock(cell: str) -> bool:
-        return bool(re.search(CLOCK, cell))
+        return bool(re.search(CLOCK, cell)) and cell[0].isdigit()
 
     names, field = NAMES["played_at"].split(), ("played_at",)
     if not (

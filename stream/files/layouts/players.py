@@ -5,8 +5,7 @@ from itertools import count, takewhile
 from string import ascii_lowercase
 from typing import NamedTuple
 
-from stream.files.cells.values import UNREADABLE
-from stream.files.cells.words import place_in
+from stream.files.cells.words import NO_PLACE, place_in
 from stream.files.layouts.claims import Claims, are_words, is_number, most
 from stream.files.layouts.column_names import (
     ENTRANT_NAMES,
@@ -21,6 +20,7 @@ from stream.files.layouts.column_names import (
 _NOUN = r"(?:player|p|member|spieler|joueur|jugador|giocatore|speler)"
 _NUMBER = r"(\d{1,5}|[a-e]|one|two)"
 _ROLES = r"(?:defen[cs]e|offen[cs]e|attack(?:er)?|defender|front|back|goalie|keeper|striker)"
+_NUMBERS_MATCHES = re.compile(r"(game|match|race|heat|round|event|play)(id|no|nr|num|number|key)$")
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 _SCORE_WORDS = ("score", "points", "pts", "vp", "punkte", "puntos")
 _PLACE_WORDS = ("place", "position", "pos", "finish", "placement", "platz")
@@ -160,7 +160,7 @@ def entrant_columns(claims: Claims) -> dict[str, int] | None:
     """For a file with a row for each player or team. It must say which rows are one match."""
     before = dict(claims.columns)
     tests = {
-        "place": most(lambda cell: place_in(cell) != UNREADABLE),
+        "place": most(lambda cell: place_in(cell) != NO_PLACE),
         "score": most(is_number),
         "share": most(is_number),
     }
@@ -172,6 +172,7 @@ def entrant_columns(claims: Claims) -> dict[str, int] | None:
             claims.columns["place"] = claims.columns.pop("outcome")
     if "match_id" not in claims.columns:
         groups = [at for name in GROUPING.split() for at in claims.free(name)]
+        groups += [at for at in claims.unclaimed() if _NUMBERS_MATCHES.search(claims.names[at])]
         for at in groups:
             cells = claims.filled(at)
             if claims.names[at] != "id" or len(set(cells)) < len(cells):  # Or it counts rows.
@@ -179,5 +180,8 @@ def entrant_columns(claims: Claims) -> dict[str, int] | None:
     found, claims.columns = claims.columns, before
     has_groups = any(field.startswith(("match_id", "group", "played_at")) for field in found)
     has_dates = any("date" in name or name in NAMES["played_at"].split() for name in claims.names)
+    # With only dates, ranks or a count of matches played show a ranking list or a league table.
+    is_a_table = any(name in claims for name in ("rank", "ranking", "played", "pld", "mp", "wins"))
+    has_dates = has_dates and (not is_a_table or "player" in before)
     has_results = {"place", "score", "outcome"} & found.keys()
     return found if "player" in found and has_results and (has_groups or has_dates) else None

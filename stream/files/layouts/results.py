@@ -1,5 +1,7 @@
 """Which columns could say how a two-sided match ended. Their values settle it later."""
 
+from collections.abc import Callable
+from itertools import count
 from typing import NamedTuple
 
 from stream.events.limits import MAX_SCORE
@@ -49,7 +51,11 @@ def claim_results(claims: Claims, sides: Sides) -> list[Rival]:
         return [names for pair in _labels(claims, sides) for names in forms_of(forms, *pair)]
 
     is_given = {"score", "reversed_score", *SCORES} & claims.columns.keys()
-    rivals = [] if is_given - set(SCORES) else _claim_scores(claims, sides)
+    # Beside the result of a game of chess, points are each player's total so far.
+    has_no_scores = is_given - set(SCORES) or (
+        sides in CHESS and "result" in claims and not is_given
+    )
+    rivals = [] if has_no_scores else _claim_scores(claims, sides)
     if sides in ONE_SIDED and not rivals and not is_given:  # The other's is in its own row.
         claims.claim(SCORES[:1], ENTRANT_NAMES["score"].split(), _are_scores_of_one_side)
     if not is_given:
@@ -57,8 +63,10 @@ def claim_results(claims: Claims, sides: Sides) -> list[Rival]:
         if sides not in CHESS:
             claims.claim(("score",), ("result", "res"), lambda c: bool(c) and most(_is_score)(c))
     if "outcome" not in claims.named and "winner" not in claims.named:
+        own = [f"{sides.first}{end}" for end in ("result", "teamresult")]
+        own += ["teamwinner"] * (sides in ONE_SIDED)
         for field in OUTCOMES:
-            claims.claim((field,), NAMES["outcome"].split())
+            claims.claim((field,), [*NAMES["outcome"].split(), *own])
     has_scores = rivals or is_given or "score" in claims.columns
     if not has_scores and claims.claim(SCORES, ["hs as"]):  # Beside FTHG, these are shots.
         rivals = [Rival(SCORE, *SCORES)]
@@ -72,9 +80,27 @@ def claim_results(claims: Claims, sides: Sides) -> list[Rival]:
     for field in ("penalties", "extra_time"):
         claims.claim((field,), NAMES[field].split(), most(_is_score))
     claims.claim(("shootout",), NAMES["shootout"].split(), lambda c: not c or not are_flags(c))
+    if not {"home_score", "score", "reversed_score", "outcome", "home_win"} & claims.columns.keys():
+        _claim_games(claims, paired)
     if rivals[1:]:
         claims.claim(("margin",), NAMES["margin"].split(), most(is_number))
     return rivals
+
+
+def _claim_games(claims: Claims, paired: Callable[[str], list[str]]) -> None:
+    """Each game or set in a column, or in two."""
+    for number in count(1):
+        names = [f"{word}{number}" for word in ("set", "game", "satz")]
+        forms = " ".join(f"{{}}{name} {name}{{}}" for name in names)
+        if not (
+            claims.claim(
+                (f"game {number}",), [*names, *(f"{n}score" for n in names)], _hold_results
+            )
+            or claims.claim(
+                (f"game {number} home", f"game {number} away"), paired(forms), most(is_number)
+            )
+        ):
+            return
 
 
 def _labels(claims: Claims, sides: Sides) -> list[tuple[str, str]]:

@@ -21,7 +21,8 @@ Pair = tuple[Sides, tuple[int, ...]]
 
 @lru_cache(maxsize=1024)
 def forms_of(forms: str, first: str, second: str) -> list[str]:
-    return [f"{form.format(first)} {form.format(second)}" for form in forms.split()]
+    names = [f"{form.format(first)} {form.format(second)}" for form in forms.split()]
+    return [name.replace(" squadradi", " squadrain") for name in names]  # Di casa, in trasferta.
 
 
 def fields_of(sides: Sides) -> tuple[str, str]:
