@@ -19,11 +19,22 @@ from stream.files.merge import Merged, listing_of, merged
 from stream.files.options import ReadOptions
 from stream.files.rows import Rows
 from stream.ledger.history import History
-from stream.models.settings import default_settings
+from stream.models.settings import ARENA_MODELS, check_settings, default_settings
 from stream.resolve.sources import SourceReports
 
 
 def histories_of(files: Sequence[Rows], reading: ReadOptions) -> list[History]:
+    histories = _histories(files, reading)
+    if are_votes(files):
+        return [replace(history, settings=check_settings(ARENA_MODELS)) for history in histories]
+    return histories
+
+
+def are_votes(files: Sequence[Rows]) -> bool:
+    return all(rows.is_arena for rows in files)
+
+
+def _histories(files: Sequence[Rows], reading: ReadOptions) -> list[History]:
     rows = files[0]
     may_repeat = rows.ids is not None and (rows.ids.has_nulls() or not _are_unique(rows.ids))
     sources = rows.matches["source"]

@@ -14,7 +14,7 @@ from stream.events.inputs import DEFAULT_POOL, Sources
 from stream.files.contents import Contents, contents_of
 from stream.files.event_files import batches_of, placed, records_in, usable
 from stream.files.formats.json import Events
-from stream.files.histories import histories_in
+from stream.files.histories import are_votes, histories_in
 from stream.files.listing import Listing
 from stream.files.lookalikes import lookalike_warnings
 from stream.files.merge import listing_of, merged
@@ -97,6 +97,7 @@ def publish(
 
     with looking(log, prefix) if dry_run else writing(log, prefix, create=True) as writer:
         changes, pools = Changes(), set[str]()
+        known = set(writer.ledger.store.pool_numbers)
         if listing:
             _warn_of_lookalikes(listing, writer.ledger, options)
             pools = set(listing.entries["pool"].unique()) or {pool or DEFAULT_POOL}
@@ -106,8 +107,10 @@ def publish(
         ledger = _add_events(changes, streams, writer.ledger, pool) if streams else writer.ledger
         pools.update(changes.pools)
         # Settings go first, so that no result is rated twice.
-        for name in sorted(pools, reverse=True) if choice != ModelSelection() else ():
-            if event := settings_event(ledger, name, choice):
+        for name in sorted(pools, reverse=True):
+            is_new_arena = listing and name not in known and are_votes(listing.files)
+            chosen = choice.for_an_arena() if is_new_arena else choice
+            if chosen != ModelSelection() and (event := settings_event(ledger, name, chosen)):
                 changes.records.insert(0, msgspec.json.encode(event))
                 changes.pools.insert(0, name)
         if changes.records and not dry_run:

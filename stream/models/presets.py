@@ -114,7 +114,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
             "season_mean": 1505,
         }
     },
-    "arena": {"elo": {"k": 4, "initial": 1000, "all_neutral": True}},
+    "arena": {"bradley-terry": {}, "elo": {"k": 4, "initial": 1000, "all_neutral": True}},
     "chess": {"elo": {"newcomer_matches": 30, "elite_rating": 2400, "gap_limit": 400}},
     "football-league": {"kalman": _FOOTBALL_LEAGUE},
     "international": {"kalman": _INTERNATIONAL},

@@ -249,6 +249,12 @@ class ModelSelection:
         checked = _every_model(check_settings(wanted))
         return _in_order({name: checked[name] for name in checked if name in (chosen or checked)})
 
+    def for_an_arena(self) -> Self:
+        """What it comes to over ARENA_MODELS, for a pool that has the defaults."""
+        if self.models or self.preset:
+            return self
+        return replace(self, models=tuple(merged([ARENA_MODELS, *self.layers])))
+
     def controlling(self, control: str | Sequence[str] | None, anchor: str | None) -> Self:
         """With two settings of `bradley-terry` that have options of their own."""
         controls = [control] if isinstance(control, str) else list(control or ())

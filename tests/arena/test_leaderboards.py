@@ -121,9 +121,9 @@ def test_a_backtest_by_cross_validation_ignores_order_and_beats_elo(control):
         for h in (history, history.take(np.arange(1_500)[::-1]))
     )
     assert list(forwards)[:2] == ["bradley-terry", "elo"]
-    loss = forwards["bradley-terry"]["log_loss"]
-    assert loss == approx(backwards["bradley-terry"]["log_loss"], abs=1e-6)
-    assert loss < forwards["elo"]["log_loss"]
+    for model in forwards:
+        assert forwards[model]["log_loss"] == approx(backwards[model]["log_loss"], abs=1e-6)
+    assert forwards["bradley-terry"]["log_loss"] < forwards["elo"]["log_loss"]
 
 
 def test_no_result_is_forecast_by_a_fit_that_has_seen_it():

@@ -55,7 +55,7 @@ def made_up(draws):
 def last_steps():
     steps = {}
     for preset, models in {None: MODELS, **PRESETS}.items():
-        for model in models:
+        for model in filter(MODELS.__contains__, models):
             lasts = [rated(made_up(draws), model, preset).outputs[-1] for draws in (True, False)]
             found = [last[field] for last in lasts for field in ("home_after", "p_home")]
             steps[f"{model}, {preset or 'defaults'}"] = found

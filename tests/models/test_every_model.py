@@ -32,7 +32,9 @@ from tests.support.events import Run, fixture, result, settings, void
 from tests.support.histories import rated, season
 
 CHOICES = [(model, None) for model in MODELS]
-CHOICES += [(model, preset) for preset, models in PRESETS.items() for model in models]
+CHOICES += [
+    (model, preset) for preset, models in PRESETS.items() for model in models if model in MODELS
+]
 every_choice = pytest.mark.parametrize(("model", "preset"), CHOICES)
 every_model = pytest.mark.parametrize("model", MODELS)
 TEAMS = ["A", "B", "C", "D"]

@@ -64,6 +64,25 @@ def test_it_serves_an_anchored_table_a_matrix_and_pairs_to_compare(arena, log):
     assert ["new" in (pair["home"], pair["away"]) for pair in pairs] == [True, True]
 
 
+def test_it_gives_the_pools_forecasts(arena, log):
+    arena.send_events(
+        {
+            "type": "fixture",
+            "match_id": "f",
+            "played_at": "2027-01-01",
+            "home": "team 7",
+            "away": "team 0",
+        }
+    )
+    expected = stream.predict(log, "team 7", "team 0")
+    for found in (
+        arena.read("forecast", home="team 7", away="team 0"),
+        arena.read("fixtures")["rows"][0],
+        arena.read("match", match_id="f")["forecast"],
+    ):
+        assert (found["model"], found["p_home"]) == ("bradley-terry", approx(expected.p_home))
+
+
 def test_a_slow_fit_holds_up_nothing_else_and_those_who_wait_share_the_next(arena, monkeypatch):
     entered, go_on, fits, fit = threading.Event(), threading.Event(), [], refits.fit
 

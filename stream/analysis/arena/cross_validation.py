@@ -4,11 +4,20 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.analysis.arena.fit import fit, three_way
-from stream.analysis.arena.votes import shuffled
+from stream.analysis.arena.votes import have_no_order, shuffled, votes_of
 from stream.ledger.history import History
 from stream.models.bradley_terry import BradleyTerrySettings
 
 FOLDS = 10
+
+
+def in_fair_order(history: History) -> History:
+    """Undated votes are shuffled. A file lists those on one comparison together, and a streamed
+    model would gain from having just seen how the same comparison went."""
+    if not history.settings.fitted or not have_no_order(history):
+        return history
+    votes = votes_of(history, history.settings.fitted)
+    return history.take(shuffled(votes, history.settings.fitted.seed))
 
 
 def held_out_chances(history: History, settings: BradleyTerrySettings) -> Array:

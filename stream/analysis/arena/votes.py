@@ -62,6 +62,14 @@ def between_two_teams(history: History) -> History:
     return history.take(np.flatnonzero(history.matches["lineup"] == 0))
 
 
+def have_no_order(history: History) -> bool:
+    """Whether the results are undated votes, so that nothing may depend on where a row lies."""
+    times = history.matches["played_at"]
+    if not history.settings.fitted or not len(times) or times[0] != times[-1]:
+        return False
+    return not history.matches["lineup"].any()
+
+
 def votes_of(history: History, settings: BradleyTerrySettings) -> Votes:
     """The history must have results, and all between two teams."""
     teams = np.array(sorted(np.flatnonzero(history.played).tolist(), key=history.teams.__getitem__))

@@ -7,7 +7,7 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from stream.accel.compiled import Array
-from stream.analysis.arena.cross_validation import held_out_chances
+from stream.analysis.arena.cross_validation import held_out_chances, in_fair_order
 from stream.analysis.evaluate.lines import LineScore
 from stream.analysis.evaluate.season_ranges import SeasonRange
 from stream.analysis.evaluate.sides import SIDE_MEASURES, Field, SideScores
@@ -91,7 +91,9 @@ def backtest(
     """Score every pool's results from `start` to before `until`, all together."""
     histories = [histories] if isinstance(histories, History) else histories
     spans = [(history.until(until), history.index_at(start)) for history in histories]
-    spans = [(history, first) for history, first in spans if first < len(history.matches)]
+    spans = [
+        (in_fair_order(history), first) for history, first in spans if first < len(history.matches)
+    ]
     if not spans:
         raise nothing_in_window("score", histories)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import msgspec
 import numpy as np
@@ -25,6 +25,8 @@ from stream.models.contract import PROBABILITIES
 
 if TYPE_CHECKING:
     import polars as pl
+
+States: TypeAlias = Forecaster | FitForecaster
 
 _MAX_MINUTE = 10_000
 _SCORE = re.compile(r"\s*([0-9]{1,6})\s*[-–:]\s*([0-9]{1,6})\s*")
@@ -104,7 +106,7 @@ def states_of(history: History) -> Forecaster:
     return Forecaster.after(history.settings, history.matches, history)
 
 
-def forecaster_of(history: History) -> Forecaster | FitForecaster:
+def forecaster_of(history: History) -> States:
     """`states_of`, and the pool's `bradley-terry` if it has that."""
     streamed = states_of(history) if history.settings else None
     if streamed and not (history.settings.fitted and (history.matches["lineup"] == 0).any()):
@@ -114,7 +116,7 @@ def forecaster_of(history: History) -> Forecaster | FitForecaster:
 
 
 def predict(
-    states: Forecaster | FitForecaster,
+    states: States,
     history: History,
     home: str,
     away: str,
@@ -167,7 +169,7 @@ def _checked_play(
 
 
 def predict_each(
-    states: Forecaster | FitForecaster,
+    states: States,
     history: History,
     fixtures: Array,
     match_ids: Sequence[str | None],

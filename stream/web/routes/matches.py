@@ -1,5 +1,6 @@
 """Results, fixtures and forecasts."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 from typing import Annotated
@@ -10,7 +11,7 @@ from litestar import get
 from litestar.params import QueryParameter
 from msgspec import Struct
 
-from stream.analysis.forecast.predict import Prediction, predict, predict_each, states_of
+from stream.analysis.forecast.predict import Prediction, States, predict, predict_each, states_of
 from stream.analysis.simulation.league import as_fixtures
 from stream.events.inputs import Fixture, Result, Void
 from stream.events.times import format_time, parse_times
@@ -18,6 +19,7 @@ from stream.ledger.history import History
 from stream.ledger.match_history import Reported
 from stream.library.dates import end_of
 from stream.web.problems import Refusal
+from stream.web.refits import Refit, Refits
 from stream.web.results import Played, involving, played
 from stream.web.routes.parameters import (
     AnyTeam,
@@ -31,7 +33,7 @@ from stream.web.routes.parameters import (
     Team,
     named,
 )
-from stream.web.service import Asked
+from stream.web.service import Asked, Service
 
 
 class Results(Struct, frozen=True):
@@ -114,9 +116,7 @@ async def fixtures(
 ) -> Json:
     """List upcoming fixtures with their forecasts, soonest first."""
 
-    def page(pool: str) -> Fixtures:
-        with service.view(pool) as view:
-            states, history = view.forecasting()
+    def page(states: States, history: History) -> Fixtures:
         found = involving(history, history.fixtures, team)
         shown = found[start:][:limit]
         ids = [history.fixture_ids[index] for index in shown]
@@ -128,7 +128,9 @@ async def fixtures(
         ]
         return Fixtures(len(found), rows)
 
-    return await service.answer(Asked(pool, min_offset), ("fixtures", team, start, limit), page)
+    return await service.answer(
+        Asked(pool, min_offset), ("fixtures", team, start, limit), _forecasting(service, page)
+    )
 
 
 @get("/api/voided", reply=list[Result | Fixture])
@@ -161,13 +163,13 @@ async def forecast(
 ) -> Json:
     """Forecast a match between any two teams: before it, with its scorelines, or in play."""
 
-    def prediction(pool: str) -> Prediction:
-        with service.view(pool) as view:
-            states, history = view.forecasting()
+    def prediction(states: States, history: History) -> Prediction:
         return predict(states, history, home, away, neutral=neutral, minute=minute, score=score)
 
     question = ("forecast", home, away, neutral, minute, score)
-    return await service.answer(Asked(pool, min_offset), question, prediction)
+    return await service.answer(
+        Asked(pool, min_offset), question, _forecasting(service, prediction)
+    )
 
 
 @get("/api/match", reply=MatchReport)
@@ -180,7 +182,7 @@ async def match(
 ) -> Json:
     """Get one match: the version that counts, its forecast and what it moved."""
 
-    def report(pool: str) -> MatchReport:
+    def report(pool: str) -> MatchReport | Refit:
         with service.view(pool) as view:
             found, states = view.match(match_id, source), view.forecasting()[0]
             history = service.history(pool)
@@ -192,11 +194,36 @@ async def match(
         elif (known_as := str(event.match_id)) in history.fixture_ids:
             fixture = history.fixtures[[history.fixture_ids.index(known_as)]]
             prediction = predict_each(states, history, fixture, [known_as])[0]
-        return MatchReport(**msgspec.structs.asdict(found), forecast=prediction, effects=effects)
+        made = MatchReport(**msgspec.structs.asdict(found), forecast=prediction, effects=effects)
+        if isinstance(event, Fixture) and prediction and history.settings.fitted:
+            return Refit(lambda refits, _: _with_refitted_forecast(made, refits))
+        return made
 
     return await service.answer(
         Asked(pool, min_offset), ("match", match_id, source), report, slow=True
     )
+
+
+def _forecasting(
+    service: Service, work: Callable[[States, History], object]
+) -> Callable[[str], object]:
+    def in_pool(pool: str) -> object:
+        with service.view(pool) as view:
+            if view.settings.fitted:
+                return Refit(lambda refits, _: work(refits.forecaster(), refits.whole))
+            states, history = view.forecasting()
+        return work(states, history)
+
+    return in_pool
+
+
+def _with_refitted_forecast(report: MatchReport, refits: Refits) -> MatchReport:
+    history, known_as = refits.whole, str(report.event.match_id)
+    if known_as not in history.fixture_ids:  # It has just been played.
+        return report
+    fixture = history.fixtures[[history.fixture_ids.index(known_as)]]
+    (prediction,) = predict_each(refits.forecaster(), history, fixture, [known_as])
+    return msgspec.structs.replace(report, forecast=prediction)
 
 
 def _as_played(history: History, result: Result) -> tuple[Prediction, list[Effect]]:
