@@ -70,7 +70,7 @@ def two_sources(pool, chance):
             yield first | {"type": "live", "minute": minute, "home_score": 0, "away_score": 0}
         yield first
         if chance.random() < 0.9:
-            delayed.append((second, second))
+            delayed.append((second, chance.choice(reports)))
         while delayed and chance.random() < 0.6:
             late, withdrawn = delayed.pop(chance.randrange(len(delayed)))
             yield late
