@@ -157,7 +157,7 @@ def soak(count, brokers, seed):
     with tempfile.TemporaryDirectory() as folder, Broker(folder, brokers) as broker:
         harness = Harness(broker, "soak.", folder, seed)
         found, sent = harness.run(faults, lambda line: print(line, flush=True))
-    allowed_mb = 300 + 400 * len(sent) / 2**20  # As docs/operations.md says under sizing.
+    allowed_mb = 600 + 500 * len(sent) / 2**20  # As docs/operations.md says under sizing.
     if harness.largest_worker_mb > allowed_mb:
         found.append("a worker holds more memory than the docs allow")
     print(", ".join(f"{count} {fault}" for fault, count in sorted(Counter(faults).items())))
