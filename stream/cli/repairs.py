@@ -98,6 +98,12 @@ def settings(
     preset: options.Preset = None,
     settings_file: options.SettingsFile = None,
     assignments: options.Assignments = None,
+    match_minutes: Annotated[
+        float | None,
+        typer.Option(
+            envvar="RATINGS_MATCH_MINUTES", help="A match's length, for forecasts in play."
+        ),
+    ] = None,
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Show a pool's settings, or publish new ones for its whole history."""
@@ -105,7 +111,7 @@ def settings(
     from stream.models.settings import in_full
 
     choice = options.choice_of(model, preset, settings_file, assignments)
-    event = rules.settings(settings=choice, **asdict(place))
+    event = rules.settings(settings=choice, match_minutes=match_minutes, **asdict(place))
     if output is Format.JSON:
         print_json(event)
         return
@@ -114,6 +120,8 @@ def settings(
         for name, values in in_full(event.models).items()
         for key, value in values.items()
     ]
+    minutes = _shown(event.match_minutes, output)
+    rows.append({"pool": event.pool, "setting": "match_minutes", "value": minutes})
     print_rows(rows, output)
 
 

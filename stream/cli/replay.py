@@ -87,7 +87,7 @@ def replay(
         note(f"There are no results up to {as_of}." if as_of else "There are no results yet.")
 
     if output is not Format.TABLE:
-        rankings = groupby(table, lambda row: (row.pool, row.model))
+        rankings = groupby(table, lambda row: (row.pool, row.model, row.group))
         print_rows([row for _, rows in rankings for row in list(rows)[:top]], output)
         return
     for place, (pool, rows) in enumerate(groupby(table, lambda row: row.pool)):
@@ -97,7 +97,7 @@ def replay(
         whole = list(rows)
         shown = whole if everyone else ranked_again(row for row in whole if row.active)
         if shown:
-            _print_side_by_side(shown, title, top)
+            _print_groups(shown, title, top)
         if hidden := len({row.team for row in whole} - {row.team for row in shown}):
             teams = "1 team that is" if hidden == 1 else f"{hidden:,} teams that are"
             note(f"Left out: {teams} no longer active. --all lists every team.")
@@ -115,6 +115,17 @@ def _refuse_to_overwrite(path: Path, source: Source) -> None:
     inputs = map(Path, source.files or [])
     if path.exists() and any(file.exists() and file.samefile(path) for file in inputs):
         raise RatingsError(f"{path} is one of the files being read. Choose another name.")
+
+
+def _print_groups(table: Sequence["Standing"], title: str | None, top: int | None) -> None:
+    groups = groupby(sorted(table, key=lambda row: row.group or 0), lambda row: row.group)
+    if len(apart := [(group, list(rows)) for group, rows in groups]) == 1:
+        _print_side_by_side(table, title, top)
+        return
+    for place, (group, rows) in enumerate(apart):
+        print(end="\n" if place else "")
+        _print_side_by_side(rows, f"{title}, group {group}" if title else f"Group {group}", top)
+    note(f"No result links these {len(apart):,} groups, so their ratings cannot be compared.")
 
 
 def _print_side_by_side(table: Sequence["Standing"], title: str | None, top: int | None) -> None:

@@ -25,8 +25,10 @@ class Standing(Struct, frozen=True, omit_defaults=True, gc=False):
     """The range of ranks that the intervals allow."""
     cautious: float | None = None
     """The rating less twice its uncertainty, where the table is ranked by that."""
+    group: int | None = None
+    """From 1, the largest first, in a pool of groups that no result links. Ranks are within it."""
     last_played: str | UnsetType | None = UNSET
-    """Null if the results have no dates. `listing.listed` fills in these three."""
+    """Null if the results have no dates. `listing.listed` fills in these three, and the group."""
     active: bool | None = None
     provisional: bool | None = None
 

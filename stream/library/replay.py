@@ -53,7 +53,7 @@ def replay(
     rows = table_of(load(results, pool=pool, **reading), choice, as_of, listing=listing)
     kinds = {"pool": str, "model": str, "rank": int, "team": str, "rating": float, "played": int}
     kinds |= {
-        field: int if field.endswith("_rank") else float
+        field: int if field.endswith(("_rank", "group")) else float
         for field in Standing.__struct_fields__[len(kinds) : -len(_ACTIVITY)]
         if any(getattr(row, field) is not None for row in rows)
     }

@@ -56,30 +56,32 @@ def settings(
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
     settings: Overrides | ModelSelection | None = None,
+    match_minutes: float | None = None,
     prefix: str = DEFAULT_PREFIX,
 ) -> PoolSettings:
     """Lay a choice over a pool's settings and publish the result, which restates the pool.
 
-    Returns the settings now in force. With no choice, it only reads them.
+    Returns the settings now in force. With no choice, it only reads them. `match_minutes` is the
+    length of a match, for forecasts in play.
     """
     choice = choice_in(model, preset, settings)
     choice.over(default_settings())
-    with (
-        looking(log, prefix)
-        if choice == ModelSelection()
-        else writing(log, prefix, create=True) as writer
-    ):
+    only_reads = choice == ModelSelection() and match_minutes is None
+    with looking(log, prefix) if only_reads else writing(log, prefix, create=True) as writer:
         name = _the_pool(writer.ledger, pool)
-        if pool and choice == ModelSelection():
+        if pool and only_reads:
             PoolView(writer.ledger, name)
-        if event := settings_event(writer.ledger, name, choice):
+        if event := settings_event(writer.ledger, name, choice, match_minutes):
             record = msgspec.json.encode(event)
             if refused := read_batch([record]).refused:
                 raise RatingsError(refused[0])
             writer.append([record], [name])
             return event
         held, revision = _held_settings(writer.ledger, name)
-        return PoolSettings(pool=name, revision=revision or 0, models=as_layer(held))
+        minutes = _match_minutes(writer.ledger, name)
+        return PoolSettings(
+            pool=name, revision=revision or 0, models=as_layer(held), match_minutes=minutes
+        )
 
 
 def choice_in(
@@ -90,16 +92,19 @@ def choice_in(
     return settings if isinstance(settings, ModelSelection) else choose(model, preset, settings)
 
 
-def settings_event(ledger: Register, pool: str, choice: ModelSelection) -> PoolSettings | None:
+def settings_event(
+    ledger: Register, pool: str, choice: ModelSelection, match_minutes: float | None = None
+) -> PoolSettings | None:
     """None if the choice changes nothing."""
     held, revision = _held_settings(ledger, pool)
     chosen = choice.over(held)
     if not chosen:  # The streamed topics need a streamed model.
         chosen = replace(choice, models=(*choice.models, "elo")).over(held)
-    if chosen == held:
+    minutes = _match_minutes(ledger, pool)
+    if chosen == held and match_minutes in (None, minutes):
         return None
     revision = 0 if revision is None else revision + 1
-    minutes = _match_minutes(ledger, pool)
+    minutes = minutes if match_minutes is None else match_minutes
     return PoolSettings(
         pool=pool, revision=revision, models=as_layer(chosen), match_minutes=minutes
     )

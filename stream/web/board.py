@@ -33,6 +33,7 @@ class BoardRow(Struct, frozen=True):
     upper: float | None
     best_rank: int | None
     worst_rank: int | None
+    group: int | None
 
 
 class Board(Struct, frozen=True, kw_only=True):
@@ -80,6 +81,7 @@ def board_rows(
             row.upper,
             row.best_rank,
             row.worst_rank,
+            row.group,
         )
         for row, form in zip(rows, forms, strict=True)
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from stream.codec.batch import read_batch
-from stream.events.inputs import Fixture, PoolSettings, Result, Void
+from stream.events.inputs import Fixture, Live, PoolSettings, Result, Void
 from stream.ledger.ledger import Ledger
 from stream.ledger.view import PoolView
 from stream.log.kafka.fetches import unpack
@@ -19,6 +19,9 @@ def warm_up(models: Iterable[str] = DEFAULT_MODELS) -> None:
     first = [
         PoolSettings(models={model: {} for model in models}),
         Fixture(match_id="next", played_at="2000-01-02", home="A", away="B"),
+        Live(
+            match_id="next", played_at="2000-01-02", home="A", away="B", home_score=1, away_score=0
+        ),
         *(
             Result(match_id=n, played_at="2000-01-01", home="A", away="B", outcome="home")
             for n in range(20)

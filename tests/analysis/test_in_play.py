@@ -53,6 +53,16 @@ def test_the_stream_and_the_library_give_the_same_chances_in_a_pools_own_time():
     )
 
 
+def test_a_pools_match_length_is_set_once_and_kept(command, tmp_path):
+    log = tmp_path / "log.sqlite"
+    command("settings", "--log", log, "--match-minutes", 80)
+    assert (
+        stream.settings(log, model="elo").match_minutes == stream.settings(log).match_minutes == 80
+    )
+    with pytest.raises(RatingsError, match="match_minutes"):
+        stream.settings(log, match_minutes=-1)
+
+
 def test_the_command_takes_a_minute_and_a_score(results, command):
     match = (
         "predict",

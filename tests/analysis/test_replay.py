@@ -96,6 +96,14 @@ def test_people_get_one_line_a_team(results, command):
     assert float(first.split()[2]) == approx(stream.replay(results)["rating"][0], abs=0.05)
 
 
+def test_groups_that_no_result_links_are_ranked_apart(command, tmp_path):
+    (path := tmp_path / "wins.csv").write_text("winner,loser\nYan,Zed\nAnn,Bo\nBo,Cy\n")
+    table = stream.replay(path, model="elo").select("group", "rank", "team").rows()
+    assert table == [(1, 1, "Ann"), (1, 2, "Bo"), (1, 3, "Cy"), (2, 1, "Yan"), (2, 2, "Zed")]
+    done = command("replay", path, "--top", 1)
+    assert "Group 2" in done.stdout and "Yan" in done.stdout and "these 2 groups" in done.stderr
+
+
 def test_a_model_that_has_seen_no_scores_gets_no_column(command, tmp_path):
     (path := tmp_path / "wins.csv").write_text("winner,loser\nAnn,Bo\n")
     assert command("replay", path).stdout.split()[:4] == ["rank", "team", "elo", "kalman"]

@@ -148,6 +148,20 @@ def test_a_feed_with_no_fixtures_can_still_get_title_odds(page, tmp_path):
         expect(page.locator(".gauge").first).to_be_visible()
 
 
+def test_leagues_that_no_match_links_are_shown_and_simulated_apart(page, tmp_path):
+    games = [result(f"{a}{b}", a, b) for a, b in ("AB", "BC", "CD", "XY", "YZ")]
+    with open_log(tmp_path / "ratings.db") as log, serving(log) as api:
+        api.send_events(*games)
+        visit(page, api)
+        expect(page.get_by_text("Group 2.")).to_be_visible()
+        visit(page, api, "match", home="A", away="Z")
+        expect(page.get_by_text("rest on nothing")).to_be_visible()
+        visit(page, api, "odds", meetings=2)
+        page.get_by_label("Any team in it").fill("Y")
+        page.keyboard.press("Enter")
+        expect(teams(page)).to_have_count(3)
+
+
 def test_loading_and_errors_are_shown_and_the_page_recovers_from_a_restart(page, tmp_path):
     with open_log(tmp_path / "ratings.db") as log:
         with serving(log) as api:

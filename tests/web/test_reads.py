@@ -35,6 +35,13 @@ def test_the_table_has_every_model_and_team_as_replay_prints_them(api):
     ]
 
 
+def test_a_match_in_play_gets_the_chances_that_the_stream_gives(api):
+    event = result("6", "A", "C", 2, 0, day=21, minute=70) | {"type": "live"}
+    published = Run(SEASON, [event]).published["forecasts"][-1]
+    found = api.read("forecast", home="A", away="C", minute=70, score="2-0")
+    assert (found["stage"], found["models"]) == ("live", published["models"])
+
+
 def test_a_table_as_of_a_date_includes_that_day(api):
     assert api.ratings(as_of="2024-01-10") == Run(SEASON[:3]).ratings()
     assert api.ratings(as_of="0001-01-01") == {}

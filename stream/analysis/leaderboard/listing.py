@@ -48,9 +48,13 @@ def listed(rows: Sequence[Standing], history: History, listing: Listing) -> list
     last_times = times[history.last_matches].tolist()
     dates = {time: format_time(time) if time else None for time in set(last_times)}
     idle = _idle_models(history)
+    # A first round is still only so many pairs, whose equal starts are all there is to go on.
+    is_divided = history.groups.max() > 1 and history.played.max() > 1
+    groups = history.groups.tolist() if is_divided else [None] * len(history.teams)
     table = [
         replace(
             row,
+            group=groups[team],
             last_played=dates[last_times[team]],
             active=active[team],
             provisional=row.played < ESTABLISHED,
@@ -60,20 +64,22 @@ def listed(rows: Sequence[Standing], history: History, listing: Listing) -> list
     ]
     if listing.cautious:
         return _by_cautious_bound(table, rows)
-    return table if listing == Listing() else ranked_again(table)
+    return table if listing == Listing() and not is_divided else ranked_again(table)
 
 
 def ranked_again(rows: Iterable[Standing]) -> list[Standing]:
-    """Each model's rows numbered from 1, after some were left out."""
+    """Each model's rows numbered from 1 in each group, after some were left out."""
     return _ranked(rows, lambda row: row.rating if row.cautious is None else row.cautious)
 
 
 def _ranked(rows: Iterable[Standing], key: Callable[[Standing], float]) -> list[Standing]:
     table = []
     for _, of_model in groupby(rows, lambda row: row.model):
-        ranks: dict[float, int] = {}
-        for place, row in enumerate(sorted(of_model, key=lambda r: (-key(r), r.team)), 1):
-            table.append(replace(row, rank=ranks.setdefault(key(row), place)))
+        ordered = sorted(of_model, key=lambda row: (row.group or 0, -key(row), row.team))
+        for _, of_group in groupby(ordered, lambda row: row.group):
+            ranks: dict[float, int] = {}
+            for place, row in enumerate(of_group, 1):
+                table.append(replace(row, rank=ranks.setdefault(key(row), place)))
     return table
 
 

@@ -254,8 +254,10 @@ async def board(
     ) -> Board:
         everyone = listed(now, history, Listing())
         now = everyone if inactive else ranked_again(row for row in everyone if row.active)
-        shown = {row.team for row in now}
-        earlier = ranked_again(row for row in earlier if row.team in shown)
+        shown = {row.team: row.group for row in now}
+        earlier = ranked_again(
+            replace(row, group=shown[row.team]) for row in earlier if row.team in shown
+        )
         left_out = [row for row in everyone if row.team not in shown]
         found = _found(now + left_out if search else now, search)
         return Board(

@@ -55,6 +55,7 @@ function details(page, { event, forecast, effects }) {
       card(event.type === "result" ? "The forecast before the match" : "Forecast", [
         h(".inset.large", chances(page, forecast)),
         grid([["Model", "name"], home, ["Draw", "number"], away], byModel),
+        forecast.notes.map((note) => h("p.note", note)),
       ]),
       scorelines && card("Scoring", h(".inset", facts([
         ["Expected", `${fixed(scorelines.home_goals, 1)} – ${fixed(scorelines.away_goals, 1)}`],

@@ -35,7 +35,7 @@ export default function table(page) {
         return params.search ? empty(`No ${words.team} matches “${params.search}”`, "Try fewer letters.") : empty("No results yet", `A ${words.team} is ranked once it has played.`);
       }
       return [
-        standings(page, data, earlier),
+        groups(page, data, earlier),
         pager(Number(params.start ?? 0), PAGE_SIZE, data.total, (start) => choose({ start })),
         h("p.note", data.since ? `Movement is since ${day(data.since)}.` : "Movement shows once there are results on two dates.", data.rows[0]?.uncertainty != null && " ± is one standard deviation."),
         activity(words, params, data.left_out, choose),
@@ -64,6 +64,16 @@ function activity(words, params, leftOut, choose) {
   return params.inactive
     ? h("p.note", `Inactive ${words.team}s are listed too. `, toggle("List only the active", null))
     : h("p.note", `Left out: ${plural(leftOut, `inactive ${words.team}`)}. `, toggle("List all", "true"));
+}
+
+/** A table for each group, where no result links them. */
+function groups(page, data, earlier) {
+  const numbers = [...new Set(data.rows.map((row) => row.group))];
+  if (numbers.every((group) => group == null)) return standings(page, data, earlier);
+  return numbers.map((group) => [
+    h("p.note", h("b", `Group ${group}.`), " No result links it to the others, so its ratings cannot be compared with theirs."),
+    standings(page, { ...data, rows: data.rows.filter((row) => row.group === group) }, earlier),
+  ]);
 }
 
 function standings(page, { rows, lowest, highest, since }, earlier) {
