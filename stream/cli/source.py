@@ -148,6 +148,14 @@ class Source(Reading):
 
     def histories(self) -> list["History"]:
         """Each chosen pool as stored. Lay `choice()` over one to get the settings to use."""
+        from stream.files.lookalikes import unmatched_ratings
+
+        histories = self._loaded()
+        for warning in unmatched_ratings(histories, self.choice()):
+            ReadingBar().warn(warning)
+        return histories
+
+    def _loaded(self) -> list["History"]:
         from stream.library.sources import load
         from stream.log.connect import open_log
 

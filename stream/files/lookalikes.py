@@ -4,13 +4,13 @@ import re
 import shlex
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from stream.errors import UnknownNameError
 from stream.ledger.history import History
-from stream.models.settings import Settings
+from stream.models.settings import ModelSelection, merged
 
 _RARE = 2
 _TIMES_COMMONER = 10
@@ -42,10 +42,13 @@ def lookalike_warnings(
             )
 
 
-def unmatched_ratings(settings: Settings, teams: Collection[str]) -> Iterator[str]:
+def unmatched_ratings(histories: Sequence[History], choice: ModelSelection) -> Iterator[str]:
     """A starting rating under a misspelt name would be ignored."""
-    for model, values in settings.items():
-        unknown = sorted(getattr(values, "initial_ratings", {}).keys() - set(teams))
+    for model, values in merged(choice.layers).items():
+        if not isinstance(given := values.get("initial_ratings"), Mapping) or not histories:
+            continue
+        teams = {team for history in histories for team in history.teams}
+        unknown = sorted(map(str, given.keys() - teams))
         for name in unknown[:_MOST_WARNINGS]:
             yield f"{model}.initial_ratings: {UnknownNameError('team', name, teams)}"
         if rest := unknown[_MOST_WARNINGS:]:

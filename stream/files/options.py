@@ -58,13 +58,21 @@ class ReadOptions:
             object.__setattr__(self, "layout", spec_from(self.layout))
 
     def check_size(
-        self, name: str, *, size: int = 0, rows: int = 0, cells: int = 0, columns: int = 0
+        self,
+        name: str,
+        *,
+        size: int = 0,
+        rows: int = 0,
+        cells: int = 0,
+        columns: int = 0,
+        players: int = 0,
     ) -> None:
         """Call it before building what was counted."""
         for count, limit, things in (
             (size, self.max_bytes, "bytes"),
             (rows, self.max_rows, "rows"),
             (cells, self.max_cells, "cells"),
+            (players, 2 * self.max_rows, "players in all its matches"),
             (columns, MAX_COLUMNS, "columns"),
         ):
             if count > limit:

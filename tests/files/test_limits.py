@@ -39,6 +39,7 @@ FILES = {
     "bytes of repeated text": lambda: parquet(
         winner=pl.repeat("A" * 9_000, 900), loser=pl.lit("B")
     ),
+    "players joined": lambda: b"winner,loser\n" + b" / ".join([b"A"] * 3_000) + b",B / C",
     "rows of CSV": lambda: gzip.compress(b"winner,loser" + b"\n" * 50_000),
     "cells of JSON": lambda: gzip.compress(b"[" + b"{}," * 50_000 + b"{}]"),
     "rows of JSON Lines": lambda: b"{}\n" * 5_000,
@@ -54,7 +55,7 @@ FILES = {
 
 @pytest.mark.parametrize("kind", FILES)
 def test_a_file_past_a_limit_is_refused(kind):
-    with pytest.raises(RatingsError, match=r"more than [\d,]+ \w+, the limit"):
+    with pytest.raises(RatingsError, match=r"more than [\d,]+ [\w ]+, the limit"):
         stream.load(FILES[kind](), **LIMITS)
 
 

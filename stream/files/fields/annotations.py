@@ -13,7 +13,10 @@ from stream.events.limits import MAX_LABELS
 from stream.files.cells.words import plain
 from stream.files.fields.columns import Fields, numbers_in
 from stream.files.formats.grid import Cells, Grid
-from stream.files.options import text_fault
+from stream.files.options import ReadOptions, text_fault
+
+_LABEL_BYTES = 40
+"""About what holding one takes, beside its name and its text."""
 
 
 def annotations_of(
@@ -45,18 +48,29 @@ def annotations_of(
     wanted = fields.reading.labels
     if wanted is None:
         fitting = [*alone, *numbers] if fields.layout.is_arena else []
-        return labels, numbers, partial(_publishable, grid.name, fitting, labels, is_asked=False)
+        return (
+            labels,
+            numbers,
+            partial(_publishable, grid, fields.reading, fitting, labels, is_asked=False),
+        )
     for name in (wanted := [wanted] if isinstance(wanted, str) else list(filter(None, wanted))):
         if name not in labels and name not in numbers:
             raise UnknownNameError(
                 f"unused column in {grid.name} called", name, [*labels, *numbers]
             )
-    return labels, numbers, partial(_publishable, grid.name, wanted, labels, is_asked=True)
+    return (
+        labels,
+        numbers,
+        partial(_publishable, grid, fields.reading, wanted, labels, is_asked=True),
+    )
 
 
-def _publishable(file: str, names: list[str], labels: OwnLabels, *, is_asked: bool) -> set[str]:
+def _publishable(
+    grid: Grid, reading: ReadOptions, names: list[str], labels: OwnLabels, *, is_asked: bool
+) -> set[str]:
     """An event has room for a category or a voter, but not for a conversation."""
     kept: list[str] = []
+    size = 0
     for name in names:
         texts = labels[name](np.zeros(0, "i8")).texts[1:] if name in labels else []
         faults = filter(None, (text_fault(name, text) for text in (name, *texts)))
@@ -64,8 +78,11 @@ def _publishable(file: str, names: list[str], labels: OwnLabels, *, is_asked: bo
             f"There is room for {MAX_LABELS}." if len(kept) == MAX_LABELS else next(faults, None)
         )
         if fault and is_asked:
-            raise RatingsError(f'{file}: "{name}" cannot be published as a label. {fault}')
-        kept += [] if fault else [name]
+            raise RatingsError(f'{grid.name}: "{name}" cannot be published as a label. {fault}')
+        if not fault:
+            kept.append(name)
+            size += grid.rows * (len(name) + _LABEL_BYTES + max(map(len, texts), default=0))
+            reading.check_size(f"{grid.name}, with its labels,", size=size)
     return set(kept)
 
 

@@ -137,10 +137,14 @@ def _commas_join(fields: Fields, field: str, sides: list[list[str]]) -> bool:
 
 def entrants_of(fields: Fields, separator: str | None) -> tuple[dict[str, int], pl.DataFrame]:
     """A row for each name in the players' columns. `match` is the row that it is in."""
-    found = []
+    found, count = [], 0
     for side, players in enumerate(fields.layout.players):
         for field in players:
             rows, cells = np.arange(fields.count, dtype="i4"), fields[field]
+            texts = pl.Series(cells.texts, dtype=pl.String)
+            joins = texts.str.count_matches(separator) if separator else 0
+            count += int(cells.spread(((texts != "").cast(pl.Int64) + joins).to_list(), "i8").sum())
+            fields.reading.check_size(fields.grid.name, players=count)
             if separator:
                 parts = (
                     as_text(fields.columns[field]).fill_null("").str.replace_all(separator, "\0")

@@ -59,7 +59,10 @@ def _is_lines(data: bytes) -> bool:
 
 
 def _most_values(data: bytes) -> int:
-    return data.count(b",") + data.count(b"{") + data.count(b"[")
+    """As cells. A key, a list and an object each take the memory of several."""
+    return sum(
+        cells * data.count(mark) for mark, cells in ((b",", 1), (b":", 2), (b"[", 2), (b"{", 3))
+    )
 
 
 def _encoded(event: Any) -> bytes:

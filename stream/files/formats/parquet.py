@@ -33,14 +33,28 @@ def parquet_grid(document: Document, reading: ReadOptions) -> Grid:
     except _DAMAGED:
         raise RatingsError(f"{name} is a damaged Parquet file, or was cut short.") from None
 
+    sizes: dict[int, int] = {}
+
     def read(chosen: Sequence[int]) -> list[pl.Series]:
         columns = grid.read(chosen)
         # One long text in a dictionary may stand for every row's.
-        lengths = (c.str.len_bytes().cast(pl.Int64) for c in columns if c.dtype == pl.String)
-        reading.check_size(name, size=sum(int(each.sum()) for each in lengths))
+        sizes.update(zip(chosen, map(_text_bytes, columns), strict=True))
+        reading.check_size(name, size=sum(sizes.values()))
         return columns
 
     return replace(grid, read=read, rows=rows, places=numbered("row"))
+
+
+def _text_bytes(column: pl.Series) -> int:
+    while isinstance(column.dtype, pl.List | pl.Array):
+        column = column.explode()
+    if isinstance(column.dtype, pl.Struct):
+        return sum(map(_text_bytes, column.struct.unnest()))
+    if column.dtype in (pl.Categorical, pl.Enum):
+        return int(column.cat.len_bytes().cast(pl.Int64).sum())
+    if column.dtype in (pl.String, pl.Binary):
+        return int(column.cast(pl.Binary).bin.size().cast(pl.Int64).sum())
+    return 0
 
 
 def _value(footer: BytesIO, kind: int) -> Any:
