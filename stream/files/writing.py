@@ -39,7 +39,10 @@ def write_frame(frame: pl.DataFrame, path: str | PathLike[str]) -> None:
 def with_times_as_text(frame: pl.DataFrame) -> pl.DataFrame:
     """As events have them: RFC 3339, or the bare date at midnight."""
     times = (column for column in frame if column.dtype == pl.Datetime)
-    return frame.with_columns(time_texts(t.dt.epoch("us").to_numpy()).alias(t.name) for t in times)
+    return frame.with_columns(
+        time_texts(t.dt.epoch("us").fill_null(0).to_numpy()).set(t.is_null(), None).alias(t.name)
+        for t in times
+    )
 
 
 @contextmanager

@@ -54,7 +54,7 @@ def test_the_default_table_lists_every_model_whatever_the_order_of_the_rows(fram
     tables = [stream.replay(rows) for rows in (frame, frame.sort("model_a", "model_b"))]
     first, second = (table.filter(model="bradley-terry") for table in tables)
     assert tables[0]["model"].unique(maintain_order=True).to_list() == ["bradley-terry", "elo"]
-    assert first.drop("active").equals(second.drop("active"))
+    assert first.equals(second) and second["active"].all()
 
 
 def test_a_category_has_the_table_of_a_file_of_its_own(frame):
@@ -98,3 +98,9 @@ def test_the_commands_print_ranks_controls_a_matrix_pairs_and_values(path):
     assert "300 trusted" in ratings("value", path, "--by", "voter", "--score-on", path).stdout
     with pytest.raises(stream.RatingsError, match="--where prompt=8"):
         ratings("replay", path, "--where", "8")
+
+
+def test_the_changes_of_undated_votes_are_written_with_no_time(path, tmp_path):
+    ratings("replay", path, "--changes", tmp_path / "changes.csv")
+    changes = pl.read_csv(tmp_path / "changes.csv")
+    assert changes["played_at"].null_count() == len(changes) == 300

@@ -10,6 +10,7 @@ import pytest
 
 import stream
 from stream.events.limits import MAX_RECORD_BYTES
+from stream.events.times import DAY, format_time
 from stream.log.kafka.valuation_client import partition_of
 from stream.log.kafka.wire import records_of
 from tests.support.events import encoded, result
@@ -23,7 +24,7 @@ def results(count, pool):
     teams = [f"team {n}" for n in range(9)]
     return [
         result(f"m{n:05}", teams[n % 9], teams[(n + 1 + n // 9 % 8) % 9], n % 9 // 3, n % 2)
-        | {"pool": pool, "source": f"feed {n % 30}"}
+        | {"pool": pool, "source": f"feed {n % 30}", "played_at": format_time((18_262 + n) * DAY)}
         for n in range(count)
     ]
 

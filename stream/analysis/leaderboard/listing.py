@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from stream.accel.compiled import Array
+from stream.analysis.arena.votes import have_no_order
 from stream.analysis.forecast.fixtures import competition_named
 from stream.analysis.leaderboard.activity import active_teams
 from stream.errors import RatingsError, option
@@ -90,6 +91,8 @@ def _active_and_wanted(history: History, listing: Listing) -> tuple[list[bool], 
         matches = matches[matches["competition"] == label]
         last = tally(matches, history.lineups, len(history.teams))[1]
     wanted: Array = (last != NEVER) & (history.played >= (listing.min_played or 0))
+    if have_no_order(history):
+        return wanted.tolist(), wanted.tolist()
     if listing.active_within is None or not len(matches):
         return active_teams(matches, history.lineups, last).tolist(), wanted.tolist()
     times = matches["played_at"]
