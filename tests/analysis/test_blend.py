@@ -52,6 +52,14 @@ def test_draws_fade_in_a_pool_that_has_none(kind):
     assert 0 < stream.predict(history, "team 5", "team 6").p_draw < 0.03
 
 
+def test_one_draw_does_not_bring_back_the_models_belief_in_them():
+    history = season(200)
+    is_kept = history.matches["outcome"] != DRAW
+    is_kept[np.argmin(is_kept)] = True
+    found = stream.predict(replace(history, matches=history.matches[is_kept]), "team 5", "team 6")
+    assert 0.005 < found.p_draw < 0.04
+
+
 def best_of_five(count):
     history = season(count)
     matches, losers = history.matches, np.arange(count) % 3

@@ -3,8 +3,8 @@
     p ∝ exp(Σ wₘ·ln pₘ)
 
 over home, draw and away. The weights take one Newton step a result, with a running covariance
-that lets them keep drifting. Until a pool has had a draw, draws also fade with the chance that so
-many results would have passed without one.
+that lets them keep drifting. Models are slow to learn that draws are rare, so draws also fade where
+there have been too few: with none at all, by the chance of that.
 """
 
 import math
@@ -14,18 +14,20 @@ import numpy as np
 from stream.accel.compiled import Array, Record, inline, kernel
 from stream.columns.matches import DRAW, HOME, MISSING, UNPLAYED
 from stream.models.maths import clip
-from stream.models.scores.shape import SHAPE, UNSEEN, is_race, learn_shape
+from stream.models.scores.shape import SHAPE, is_race, learn_shape
 from stream.models.steps import RECENT_MATCHES, log_loss, nth
 
 START_VARIANCE = 0.03
-_DRIFT = 1e-6
+_DRIFT, _DRAW_RATE = 1e-6, 0.002
+_RESULTS_BEFORE_FADING = 7.0  # A football league often starts with as many and no draw.
 _LONGEST_ODDS = 14.0  # In logits, so that one model's certainty cannot swamp the rest.
 
 POOL = np.dtype(
     [
         ("results", "f4"),
         ("recent_loss", "f4"),
-        ("draws_missed", "f4"),  # −ln of the chance of no draw so far; negative after one.
+        ("draws", "f4"),  # Of late. It stays above 0 once there has been one.
+        ("draws_expected", "f4"),  # Over the same results, before any fading.
         ("shape", SHAPE),
     ]
 )
@@ -84,10 +86,10 @@ def blend_matches(
         trust = min(match.weight, 1.0)
         if count > 1:
             _learn_weights(own, logits, forecast, match.outcome, trust, scratch)
-        if match.outcome == DRAW:
-            pool.draws_missed = -1.0
-        elif pool.draws_missed >= 0.0:
-            pool.draws_missed -= trust * math.log(max(1.0 - unfaded, 1e-6))
+        kept_share = 1.0 - trust * _DRAW_RATE if pool.draws else 1.0
+        if pool.draws or match.outcome == DRAW:
+            pool.draws = max(kept_share * pool.draws + trust * (match.outcome == DRAW), 1e-3)
+        pool.draws_expected = kept_share * pool.draws_expected + trust * unfaded
         if match.home_score != MISSING:
             learn_shape(pool.shape, match, goals[0], goals[1])
 
@@ -104,13 +106,22 @@ def _pool_chances(votes: Array, pool: Record, own: Array, logits: Array, forecas
         for_draw += own[0, model] * logits[1, model]
     home, draw = math.exp(clip(for_home, 30.0)), math.exp(clip(for_draw, 30.0))
     unfaded = draw / (home + draw + 1.0)
-    if pool.draws_missed >= 0.0:
-        draw *= min(1.0, max(2.0 * math.exp(-pool.draws_missed), 1.0 / (pool.results + 1.0)))
-        if is_race(pool.shape) and pool.shape.drawn_score == UNSEEN:
-            draw = 0.0
+    draw *= _draw_factor(pool)
     whole = home + draw + 1.0
     forecast.p_home, forecast.p_draw, forecast.p_away = home / whole, draw / whole, 1.0 / whole
     return unfaded
+
+
+@inline
+def _draw_factor(pool: Record) -> float:
+    """Below 1 where the models have clearly expected more draws than there were."""
+    if pool.draws:
+        most = pool.draws + 3.0 * math.sqrt(pool.draws) + 1.0
+        return float(most / max(pool.draws_expected, most))
+    if is_race(pool.shape):
+        return 0.0
+    least: float = (_RESULTS_BEFORE_FADING / (pool.results + 1.0)) ** 2
+    return min(1.0, max(2.0 * math.exp(-pool.draws_expected), least))
 
 
 @inline
