@@ -26,6 +26,14 @@ providers.is_local_module_file = lambda _: False
 SHARED = Path(__file__).parents[2] / "shared"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _snapshots_apart(tmp_path_factory):
+    """Neither a test nor a process that it starts may write into the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RATINGS_SNAPSHOTS", str(tmp_path_factory.mktemp("snapshots")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder beside the checkout that holds real results in `data` and samples in `inputs`."""

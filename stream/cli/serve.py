@@ -78,6 +78,8 @@ def serve(
         follower = writer_for(stack.enter_context(open_log(log, prefix)))
         if demo:
             stack.enter_context(playing(follower))
+        else:
+            stack.callback(follower.save_snapshot, parting=True)
 
         def announce() -> None:
             served = "a made-up league, playing live," if demo else log

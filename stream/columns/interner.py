@@ -26,6 +26,7 @@ class Interner:
         self._bounds = np.zeros(1, "i8")
         # Open addressing. A slot holds a hash above, and a number plus one below.
         self._slots = np.zeros(16, "i8")
+        self._seed = _SEED  # It goes with the slots into a snapshot, and so to other processes.
 
     @property
     def texts(self) -> StringColumn:
@@ -60,7 +61,7 @@ class Interner:
             self._bounds,
             self.scopes,
             self.count,
-            _SEED,
+            self._seed,
             add,
             numbers,
         )

@@ -32,6 +32,11 @@ def table_key(pool: str, team: str) -> bytes:
     return _encode([pool, team])
 
 
+def pool_key_start(pool: str) -> bytes:
+    """What the table keys of a pool's teams, and no others, begin with."""
+    return table_key(pool, "").removesuffix(b'"]')
+
+
 class Outbox:
     def __init__(self) -> None:
         self._records: dict[str, list[Records]] = {topic: [] for topic in TOPICS}

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from os import PathLike
 
-from stream.library.snapshot import Ratings, published_ratings, snapshot
+from stream.library.snapshot import Ratings, ratings_in, snapshot
 from stream.log.connect import open_log
 from stream.log.contract import Cursor, Log
 
@@ -19,6 +19,7 @@ class LogChannel:
         self._log = source if isinstance(source, Log) else open_log(source, prefix, create=False)
         self._owns_log = self._log is not source
         self._pool, self._topics = pool, topics
+        self._read_table = self._log.table_reader(pool)
         self._cursor: Cursor = {}
         self._unread = deque[bytes]()
 
@@ -27,7 +28,7 @@ class LogChannel:
         return ratings
 
     def published(self) -> Ratings:
-        return published_ratings(self._log, self._pool)
+        return ratings_in(self._read_table())
 
     def follow(self, idle_s: float | None) -> Iterator[bytes]:
         key, quiet_since = self._pool.encode(), time.monotonic()

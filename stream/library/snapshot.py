@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from stream.events.outputs import RatingChanged
+from stream.events.outputs import RatingChanged, TableRow
 from stream.ledger.outbox import CHANGES
 from stream.log.contract import Cursor, Log
 
@@ -21,7 +21,7 @@ def snapshot(log: Log, pool: str, topics: Sequence[str]) -> tuple[Ratings, Curso
     over the rows gives the same ratings, wherever between the two the read fell.
     """
     cursor = dict(log.end_of_outputs(topics))
-    ratings = published_ratings(log, pool)
+    ratings = ratings_in(log.table_reader(pool)())
     home = (CHANGES, log.home_of(pool))
     # On Kafka a transaction's rows can become visible a moment before its changes.
     end = log.end_of_outputs([CHANGES], pending=True).get(home, 0)
@@ -35,10 +35,9 @@ def snapshot(log: Log, pool: str, topics: Sequence[str]) -> tuple[Ratings, Curso
     return ratings, cursor
 
 
-def published_ratings(log: Log, pool: str) -> Ratings:
+def ratings_in(rows: list[TableRow]) -> Ratings:
     ratings: Ratings = {}
-    for row in log.table():
-        if row.pool == pool:
-            for model, rating in row.ratings.items():
-                ratings.setdefault(model, {})[row.team] = rating
+    for row in rows:
+        for model, rating in row.ratings.items():
+            ratings.setdefault(model, {})[row.team] = rating
     return ratings

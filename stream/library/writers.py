@@ -31,6 +31,7 @@ def writing(log: Target, prefix: str, *, create: bool) -> Iterator[Follower]:
         writer = log if isinstance(log, Follower) else writer_for(open_)
         with writer.exclusive():
             yield writer
+        writer.save_snapshot(parting=writer is not log)
 
 
 @contextmanager

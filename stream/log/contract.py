@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self, TypeAlias
 
 from stream.accel.compiled import Array
@@ -46,6 +46,11 @@ class Log(ABC):
     identity: str | None = None
     """Tells this log from any other at the same address. None until format 2 has written to it."""
 
+    @property
+    def is_lasting(self) -> bool:
+        """Whether another process could open this log, and know it for the same."""
+        return self.identity is not None
+
     @abstractmethod
     def home_of(self, pool: str) -> int:
         """The partition that holds a pool's inputs and outputs."""
@@ -65,6 +70,10 @@ class Log(ABC):
         """
 
     @abstractmethod
+    def inputs_within(self, starts: Positions, ends: Positions) -> Iterator[Inputs]:
+        """Those of the partitions in `ends`, which must have been reached."""
+
+    @abstractmethod
     def outputs(
         self, topics: Sequence[str], cursor: Cursor, wait_s: float = 0.0
     ) -> tuple[list[Output], Cursor]:
@@ -80,6 +89,10 @@ class Log(ABC):
     @abstractmethod
     def table(self) -> list[TableRow]:
         """The published table."""
+
+    @abstractmethod
+    def table_reader(self, pool: str) -> Callable[[], list[TableRow]]:
+        """What gives one pool's published rows as they then are, without reading every pool's."""
 
     @abstractmethod
     def checkpoints(self) -> Positions:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from os import PathLike
@@ -16,9 +16,17 @@ from stream.accel.compiled import Array
 from stream.errors import LogLostError, RatingsError, option
 from stream.events import times
 from stream.events.outputs import TableRow
-from stream.ledger.outbox import CHANGES, FORECASTS, MATCHES, REJECTED, TABLE, Outbox
+from stream.ledger.outbox import (
+    CHANGES,
+    FORECASTS,
+    MATCHES,
+    REJECTED,
+    TABLE,
+    Outbox,
+    pool_key_start,
+)
 from stream.log.contract import Cursor, Inputs, Log, Output, Positions
-from stream.log.sqlite_file import POLL_S, SqliteFile
+from stream.log.sqlite_file import IN_MEMORY, POLL_S, SqliteFile
 from stream.log.sqlite_schema import APPLICATION_ID, FORMAT_VERSION, migration_from
 from stream.models.registry import DEFAULTS_VERSION
 
@@ -31,10 +39,14 @@ _RECORDS = """SELECT CAST(record AS BLOB) FROM results
     WHERE position >= ? AND position < ? ORDER BY position"""
 _APPENDS = """SELECT first_position, next_position, recorded_at FROM appends
     WHERE next_position > ? ORDER BY next_position LIMIT ?"""
+_ROWS_BETWEEN = "SELECT row FROM table_rows WHERE key >= ? AND key < ?"
+_ROWS_AFTER = "SELECT key, CAST(row AS BLOB) FROM table_rows WHERE key > ? ORDER BY key LIMIT 20000"
 _OUTPUTS_IN_A_READ = 2_000
 _NEXT_BATCH = """SELECT * FROM (
     SELECT batch, next_position, topic FROM outputs
     WHERE topic = ? AND next_position > ? ORDER BY next_position LIMIT 1)"""
+
+_decode_row = msgspec.json.Decoder(TableRow).decode
 
 
 class SqliteLog(Log):
@@ -114,6 +126,10 @@ class SqliteLog(Log):
     def _value(self, query: str, *values: object) -> int:
         return int(self._rows(query, *values)[0][0] or 0)
 
+    @property
+    def is_lasting(self) -> bool:
+        return super().is_lasting and self._file.name != IN_MEMORY
+
     def home_of(self, pool: str) -> int:
         return 0
 
@@ -130,10 +146,10 @@ class SqliteLog(Log):
         return {0: end - 1}
 
     def inputs(self, start: Positions, *, wait: bool = True) -> Iterator[Inputs]:
-        return self.inputs_between(start.get(0, 0), self.end_of_inputs()[0])
+        return self.inputs_within(start, self.end_of_inputs())
 
-    def inputs_between(self, start: int, end: int) -> Iterator[Inputs]:
-        stop = start
+    def inputs_within(self, starts: Positions, ends: Positions) -> Iterator[Inputs]:
+        stop, end = starts.get(0, 0), ends[0]
         while (first := stop) < end:
             stop = min(first + _INPUTS_IN_A_READ, end)
             while stop > first + 1 and self._value(_SIZE, first, stop) > _BYTES_IN_A_READ:
@@ -217,8 +233,18 @@ class SqliteLog(Log):
         return {(topic, 0): self._end_of(topic) for topic in topics}
 
     def table(self) -> list[TableRow]:
-        decode = msgspec.json.Decoder(TableRow).decode
-        return [decode(row[0]) for row in self._rows("SELECT row FROM table_rows")]
+        return [_decode_row(row[0]) for row in self._rows("SELECT row FROM table_rows")]
+
+    def table_reader(self, pool: str) -> Callable[[], list[TableRow]]:
+        keys = pool_key_start(pool), pool_key_start(pool) + b"\xff"  # No byte of UTF-8 is as high.
+        return lambda: [_decode_row(row[0]) for row in self._rows(_ROWS_BETWEEN, *keys)]
+
+    def encoded_table(self) -> Iterator[list[bytes]]:
+        """Some rows at a time. Call it inside `writing`, or the table may move meanwhile."""
+        after = b""
+        while found := self._rows(_ROWS_AFTER, after):
+            yield [row for _, row in found]
+            after = found[-1][0]
 
     def checkpoints(self) -> Positions:
         return {0: self._value("SELECT position FROM checkpoint")}

@@ -42,6 +42,9 @@ class LedgerDriver:
         self.positions: dict[int, int] = {}
         """By partition, the offset after the last that the ledger reflects."""
 
+    def start_from(self, ledger: Ledger, positions: dict[int, int]) -> None:
+        self._guarded.ledger, self.positions = ledger, dict(positions)
+
     @property
     def ledger(self) -> Ledger:
         return self._guarded.ledger

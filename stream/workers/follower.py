@@ -11,11 +11,13 @@ from stream.errors import PoolFrozenError
 from stream.ledger.history import History
 from stream.ledger.ledger import Ledger
 from stream.ledger.outbox import Outbox
+from stream.ledger.table_digests import digests_of, table_digest
 from stream.ledger.view import PoolView, pool_names
-from stream.log.contract import Inputs, Log
+from stream.log.contract import Inputs, Log, Positions
 from stream.log.sqlite import SqliteLog
 from stream.workers.driver import LedgerDriver, isolating_faults
 from stream.workers.folding import batch_of, fold
+from stream.workers.snapshotting import Snapshotter
 
 _READS_IN_A_TRANSACTION = 25
 
@@ -32,6 +34,7 @@ class Follower:
         self._strays_wait_s = strays_wait_s
         self._strays_end: dict[int, int] = {}
         self._driver = LedgerDriver(log)
+        self._snapshots = Snapshotter(log, self._driver)
         # The first is held while waiting for the log. Readers need only the second, which is not.
         self._advancing = threading.RLock()
         self._state = threading.Condition()
@@ -57,6 +60,17 @@ class Follower:
         """Reflect what `Log.inputs` now gives. Not for use inside `reading`."""
         with self._advancing:
             isolating_faults(lambda: self._catch_up(wait))
+            self.save_snapshot()
+
+    def save_snapshot(self, *, parting: bool = False) -> None:
+        """If one is due. Not for use inside `reading`."""
+        with self._advancing:
+            if self._is_settled() and self._snapshots.is_due(parting=parting):
+                with self._state:  # Even a reader may add to the ledger's indexes.
+                    self._snapshots.save()
+
+    def _is_settled(self) -> bool:
+        return not self._strays_end
 
     def _catch_up(self, wait: bool) -> None:
         self._absorb_log(wait)
@@ -67,8 +81,14 @@ class Follower:
             self._absorb_log(wait)
 
     def _absorb_log(self, wait: bool = False) -> None:
+        if not self.positions:
+            with self._changing():
+                self._snapshots.resume(self._readable_end)
         fold(self._unread(wait), self._absorb)
         self._is_whole = True
+
+    def _readable_end(self) -> Positions:
+        return self.log.end_of_inputs()
 
     def _unread(self, wait: bool) -> Iterator[Inputs]:
         return self.log.inputs(dict(self.positions), wait=wait)
@@ -160,7 +180,13 @@ class EmbeddedRater(Follower):
         return self.positions.get(0, 0)
 
     def _unread(self, wait: bool) -> Iterator[Inputs]:
-        return self.log.inputs_between(self._position, self.log.checkpoints()[0])
+        return self.log.inputs_within({0: self._position}, self._readable_end())
+
+    def _readable_end(self) -> Positions:
+        return self.log.checkpoints()
+
+    def _is_settled(self) -> bool:
+        return not self._is_writing
 
     def append(self, records: Sequence[bytes], pools: Sequence[str]) -> dict[int, int]:
         """Store the records and their outputs in one transaction."""
@@ -175,9 +201,11 @@ class EmbeddedRater(Follower):
     def exclusive(self) -> Iterator[None]:
         with self._advancing:
             isolating_faults(self._absorb_log)  # The long part, before other writers must wait.
+            self.save_snapshot()
             with self._writing():
                 self.catch_up()
                 yield
+            self.save_snapshot()
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -201,10 +229,7 @@ class EmbeddedRater(Follower):
     def _rate_next(self) -> None:
         self._absorb_log()
         if not self._reconciled:
-            published = self.log.table()
-            with self._changing():
-                outbox = self._driver.reconcile(published, self._position - 1)
-            self.log.commit(outbox, self._position)
+            self.log.commit(self._mending(), self._position)
             self._reconciled = True
         reads = islice(self.log.inputs({0: self._position}), _READS_IN_A_TRANSACTION)
         if not (inputs := next(reads, None)):
@@ -217,6 +242,13 @@ class EmbeddedRater(Follower):
                 self._store(outbox, inputs)
                 outbox, inputs = rating.result(), following
         self._store(outbox, inputs)
+
+    def _mending(self) -> Outbox:
+        published = sum(sum(digests_of(rows)) for rows in self.log.encoded_table())
+        with self._changing():
+            if published == table_digest(self.ledger):
+                return Outbox()
+            return self._driver.reconcile(self.log.table(), self._position - 1)
 
     def _rate(self, inputs: Inputs) -> Outbox:
         batch = batch_of(inputs)

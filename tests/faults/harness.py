@@ -4,6 +4,7 @@ The soak test is `python -m tests.faults.harness`. It also runs each of `scenari
 """
 
 import argparse
+import os
 import random
 import signal
 import sys
@@ -22,12 +23,12 @@ from stream.errors import LogUnavailableError
 from stream.workers.kafka.faust_internals import SESSION_TIMEOUT_S
 from tests.faults.checker import TOPICS, faults_in, read_run
 from tests.faults.feed import LiveFeed
-from tests.faults.sabotaged_worker import COMMIT_STEPS, sabotaged
+from tests.faults.sabotaged_worker import COMMIT_STEPS, SNAPSHOT_STEPS, sabotaged
 from tests.faults.scenarios import SCENARIOS, memory_mb
-from tests.support.processes import RATINGS, Broker, Worker, wait_until
+from tests.support.processes import Broker, Worker, wait_until
 
 FAULTS = ["kill", "terminate", "pause", "join", "leave", "kill-broker", "delete-group"]
-FAULTS += COMMIT_STEPS
+FAULTS += [*COMMIT_STEPS, *SNAPSHOT_STEPS]
 
 
 class Harness:
@@ -62,14 +63,14 @@ class Harness:
         return faults_in(run, feed.sent) + unverified, feed.sent
 
     def inflict(self, fault):
-        if fault in COMMIT_STEPS or fault == "no-transaction":
-            doomed = self._start(*sabotaged(fault))
+        if fault in (*COMMIT_STEPS, *SNAPSHOT_STEPS, "no-transaction"):
+            doomed = self._start(fault)
             assert doomed.process.wait(180) == -signal.SIGKILL, doomed.output.read_text()
         else:
             getattr(self, fault.replace("-", "_"))()
 
-    def _start(self, command=RATINGS, env=None):
-        worker = Worker("rate", self.broker.address, self.prefix, self.folder, command, env)
+    def _start(self, sabotage="none"):
+        worker = Worker("rate", self.broker.address, self.prefix, self.folder, *sabotaged(sabotage))
         return self._stack.enter_context(worker)
 
     def join(self):
@@ -186,14 +187,15 @@ def run_scenario(scenario):
 def main():
     names = [scenario.__name__ for scenario in SCENARIOS]
     parser = argparse.ArgumentParser(description="Inflict faults, then check every output.")
-    parser.add_argument("--faults", type=int, default=104, help="how many, under the live feed")
+    parser.add_argument("--faults", type=int, default=105, help="how many, under the live feed")
     parser.add_argument("--brokers", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--scenarios", nargs="*", choices=names, default=names)
     args = parser.parse_args()
-    found = [v for s in SCENARIOS if s.__name__ in args.scenarios for v in run_scenario(s)]
-    if args.faults:
-        found += soak(args.faults, args.brokers, args.seed)
+    with tempfile.TemporaryDirectory() as os.environ["RATINGS_SNAPSHOTS"]:
+        found = [v for s in SCENARIOS if s.__name__ in args.scenarios for v in run_scenario(s)]
+        if args.faults:
+            found += soak(args.faults, args.brokers, args.seed)
     print(*found[:20], f"{len(found)} violations", sep="\n")
     sys.exit(bool(found))
 

@@ -1,4 +1,4 @@
-"""`ratings`, with the sabotage that the variable SABOTAGE names."""
+"""`ratings`, with the sabotage that the variable SABOTAGE names, and frequent snapshots."""
 
 import asyncio
 import os
@@ -11,6 +11,9 @@ from aiokafka.producer.transaction_manager import TransactionManager
 from stream.cli.main import main
 from stream.errors import LogUnavailableError
 from stream.log.kafka.transactions import TransactionalProducer
+from stream.log.snapshots import folder
+from stream.log.snapshots.file import Contents
+from stream.workers import snapshotting
 from tests.support.processes import ROOT
 
 # For each step of the commit: the producer's method, and whether to die before or after it.
@@ -22,6 +25,7 @@ COMMIT_STEPS = {
     "during-commit": ("commit_transaction", "during"),
     "after-commit": ("commit_transaction", "after"),
 }
+SNAPSHOT_STEPS = ("during-a-snapshot", "before-a-snapshots-seal")
 _CALLS_TO_LIVE = 12
 
 
@@ -48,6 +52,27 @@ def die_at(method, when):
         return die()
 
     setattr(AIOKafkaProducer, method, fatal)
+
+
+def snapshot_often():
+    snapshotting.FEWEST_RECORDS = snapshotting.MOST_RECORDS = 20
+    snapshotting.REST = 1
+
+
+def die_in_a_snapshot(step):
+    """After a few whole ones, so that the next worker has one to start from."""
+    write, seal, calls = Contents.write_to, folder._seal, iter(range(3))
+
+    def write_half(self, file):
+        write(self, file)
+        if next(calls, None) is None:
+            file.truncate(file.tell() // 2)
+            die()
+
+    if step == "during-a-snapshot":
+        Contents.write_to = write_half
+    else:
+        folder._seal = lambda *given: die() if next(calls, None) is None else seal(*given)
 
 
 def take_out_the_transaction():
@@ -119,7 +144,12 @@ def break_a_pool():
 
 
 if __name__ == "__main__":
+    snapshot_often()
     match os.environ["SABOTAGE"]:
+        case "none":
+            pass
+        case step if step in SNAPSHOT_STEPS:
+            die_in_a_snapshot(step)
         case "no-transaction":
             take_out_the_transaction()
         case "commits-fail-on-a-signal":

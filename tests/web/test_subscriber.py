@@ -63,7 +63,7 @@ def test_subscribers_that_join_during_late_results_miss_and_double_nothing(api, 
 
 @pytest.mark.parametrize("moves", ["before the table is read", "after the table is read"])
 def test_a_batch_that_lands_while_the_table_loads_counts_once(log, monkeypatch, moves):
-    writer, read_table = writer_for(log), log.table
+    writer, read_table = writer_for(log), log.table_reader("default")
     events = [result("1", "A", "B"), result("2", "A", "B", day=2), result("end", "A", "B", day=3)]
     writer.append(encoded(events[:1]), ["default"])
 
@@ -72,7 +72,7 @@ def test_a_batch_that_lands_while_the_table_loads_counts_once(log, monkeypatch, 
         writer.append(encoded(events[1:2]), ["default"])
         return early if moves.startswith("after") else read_table()
 
-    monkeypatch.setattr(log, "table", racing)
+    monkeypatch.setattr(log, "table_reader", lambda _: racing)
     subscriber = stream.subscribe(log)
     assert subscriber.table() == Run(events[:2]).ratings()
     writer.append(encoded(events[2:]), ["default"])

@@ -33,6 +33,8 @@ class Ratings:
 
     def __init__(self, store: MatchStore) -> None:
         self._store, self._slots, self._links = store, UndoSlots(store), np.zeros(0, LINK)
+        self.rows_rated = 0
+        """A row counts again each time that a rewind has it rated again."""
         self._states: dict[tuple[str, Model[Any]], ModelState] = {}
         self._blends: dict[int, tuple[Settings, Blend]] = {}
         self._blended: dict[int, BlendedPools] = {}
@@ -110,6 +112,7 @@ class Ratings:
         if not (states := self._running(settings)):
             return {}
         blend, blended = self._blend(settings)
+        self.rows_rated += len(rows)
         for start in [0] if outputs else range(0, len(rows), _BLOCK):
             part = rows if outputs else rows[start : start + _BLOCK]
             slots = self._slots.push(part)

@@ -1,7 +1,8 @@
 """The Kafka log."""
 
+import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,16 +11,18 @@ from stream.columns.packed import Packed
 from stream.columns.strings import StringColumn
 from stream.errors import LogLostError, RatingsError
 from stream.events.outputs import TableRow
-from stream.ledger.outbox import TABLE, Records
+from stream.ledger.outbox import TABLE, Records, pool_key_start
 from stream.log.contract import Cursor, Inputs, Log, Output, Positions
 from stream.log.kafka import topics
 from stream.log.kafka.checkpoints import decode, last_checkpoints
-from stream.log.kafka.cluster import Cluster, TopicPartition, home_partition
+from stream.log.kafka.cluster import Cluster, Offsets, TopicPartition, home_partition
 from stream.log.kafka.connection import Connection
 from stream.log.kafka.identity import find_loss, read_identity, record_identity
 from stream.log.kafka.topics import RESULTS
 from stream.log.kafka.transactions import Writes
 from stream.log.kafka.wire import HEADER_BYTES, RecordBatch, record_batches
+
+_TOMBSTONES_LAST_S = 3600.0  # By default, compaction keeps them for a day.
 
 
 class RecordTooLargeError(RatingsError):
@@ -134,9 +137,12 @@ class KafkaLog(Connection, Log):
 
     def inputs(self, start: Positions, *, wait: bool = True) -> Iterator[Inputs]:
         """Without `wait`, it stops before the first record of any transaction that is open."""
-        starts = {(RESULTS, partition): offset for partition, offset in start.items()}
         ends = self.ends(self.topic_partitions(RESULTS), committed=not wait)
-        for fetch in self.read(starts, ends):
+        yield from self.inputs_within(start, {p: end for (_, p), end in ends.items()})
+
+    def inputs_within(self, starts: Positions, ends: Positions) -> Iterator[Inputs]:
+        first, last = ({(RESULTS, p): at for p, at in some.items()} for some in (starts, ends))
+        for fetch in self.read(first, last):
             yield fetch.inputs()
 
     def outputs(
@@ -170,14 +176,43 @@ class KafkaLog(Connection, Log):
     def table(self, partition: int | None = None) -> list[TableRow]:
         self._require_whole()
         partitions = self.topic_partitions(TABLE) if partition is None else [(TABLE, partition)]
-        latest, starts = dict[bytes, bytes](), self.starts(partitions)
+        return self._decoded(self._latest_rows(self.starts(partitions))[0].values())
+
+    def table_changes(self, partition: int, since: int | None) -> tuple[dict[bytes, bytes], int]:
+        """Each key's last row from an offset on, or from the start, and the offset after them."""
+        self._require_whole()
+        starts = self.starts([place := (TABLE, partition)])
+        latest, ends = self._latest_rows({place: max(starts[place], since or 0)})
+        return latest, ends[place]
+
+    def table_reader(self, pool: str) -> Callable[[], list[TableRow]]:
+        """The first call reads the pool's partition, and later ones only what is new in it."""
+        rows, start = dict[bytes, bytes](), pool_key_start(pool)
+        since, read_at = None, -math.inf
+
+        def read() -> list[TableRow]:
+            nonlocal since, read_at
+            if (now := time.time()) - read_at > _TOMBSTONES_LAST_S:
+                rows.clear()
+                since = None
+            (changes, since), read_at = self.table_changes(self.home_of(pool), since), now
+            rows.update(change for change in changes.items() if change[0].startswith(start))
+            return self._decoded(rows.values())
+
+        return read
+
+    def _latest_rows(self, starts: Offsets) -> tuple[dict[bytes, bytes], Offsets]:
+        latest = dict[bytes, bytes]()
         # The first end covers all that has been committed, but may fall inside a transaction.
         for committed in (False, True):
-            ends = self.ends(partitions, committed=committed)
+            ends = self.ends(list(starts), committed=committed)
             for fetch in self.read(starts, ends):
                 latest.update(zip(fetch.keys, fetch.values, strict=True))
             starts = ends
-        return [decode(self.cluster, TABLE, row, TableRow) for row in latest.values() if row]
+        return latest, starts
+
+    def _decoded(self, rows: Iterable[bytes]) -> list[TableRow]:
+        return [decode(self.cluster, TABLE, row, TableRow) for row in rows if row]
 
     def checkpoints(self) -> Positions:
         last = last_checkpoints(self)

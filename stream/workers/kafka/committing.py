@@ -10,7 +10,7 @@ import msgspec
 from stream.columns.packed import Packed
 from stream.errors import LogUnavailableError
 from stream.events.outputs import FORMAT_VERSION, Checkpoint, Rejected
-from stream.ledger.outbox import REJECTED, TOPICS, Records
+from stream.ledger.outbox import REJECTED, TABLE, TOPICS, Records
 from stream.log.kafka.log import KafkaLog, RecordTooLargeError
 from stream.log.kafka.topics import CHECKPOINTS, RESULTS
 from stream.log.kafka.transactions import TransactionalProducer, Writes
@@ -84,6 +84,7 @@ class Committer:
             await producer.commit()
 
         self.position, self._partition.checkpoint_offset = rated.position, stored_at[checkpoints]
+        self._partition.table_end = self._written.get(TABLE, self._partition.table_end)
         metrics.count(rated.outbox)
 
     @property

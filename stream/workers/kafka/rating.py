@@ -81,6 +81,7 @@ class RatingJob:
             except Revoked:
                 if number in self._committers:
                     await self._committers[number].finish()
+                    await self._save_snapshot(self._partitions[number], parting=True)
                 raise
             finally:
                 if producer.ran_out_of_time:
@@ -99,21 +100,29 @@ class RatingJob:
                 await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
                 while not arriving.done():
                     await committing
-                    await asyncio.wait([arriving], timeout=committer.idle_s)
+                    idle_s = min(committer.idle_s, partition.snapshots.due_in_s)
+                    await asyncio.wait([arriving], timeout=idle_s)
                     if not arriving.done():
                         await committer.commit_group_offset()
+                        await self._save_snapshot(partition)
                 fetch = arriving.result()
                 for start in range(fetch.start, fetch.end, _RECORDS_IN_A_BATCH):
                     some = fetch.between(start, start + _RECORDS_IN_A_BATCH)
                     rated = await self._rate(partition, some)
                     await committing
                     committing = asyncio.ensure_future(committer.commit(rated))
-                if len(fetch.offsets) < FEW_RECORDS:
+                if len(fetch.offsets) < FEW_RECORDS or not partition.snapshots.due_in_s:
                     await committing  # What arrives meanwhile then shares a transaction.
+                    await self._save_snapshot(partition)
                 arriving = asyncio.ensure_future(assignment.next(partition.number))
         finally:
             arriving.cancel()
             await committing
+
+    async def _save_snapshot(self, partition: Partition, *, parting: bool = False) -> None:
+        if partition.snapshots.is_due(parting=parting):
+            partition.usable = False  # If this task is cancelled, the thread still has the ledger.
+            await asyncio.to_thread(partition.save_snapshot)
 
     async def _rate(self, partition: Partition, fetch: Fetch) -> RatedBatch:
         """A few records are rated at once, as sharing the interpreter would cost more."""
@@ -137,7 +146,6 @@ class RatingJob:
             self._drop(number)
         # While a thread has the partition it is not listed, in case this task is cancelled.
         partition = self._partitions.pop(number, None) or Partition(log, number, self._quarantine)
-        folded = checkpoint - partition.position
         try:
             mending = await asyncio.to_thread(
                 partition.restore,
@@ -152,13 +160,13 @@ class RatingJob:
         committer = Committer(log, partition, producer, self._compressing)
         await committer.commit(mending)
         self._committers[number] = committer
-        if folded > _RECORDS_IN_A_BATCH:
+        if partition.folded > _RECORDS_IN_A_BATCH:
             release_memory()  # A fold holds far more than the ledger that it leaves.
         logger.info(
             "Restored partition %d to offset %d (%d offsets in %.2f s).",
             number,
             checkpoint,
-            folded,
+            partition.folded,
             time.monotonic() - started,
         )
         return partition, committer
