@@ -66,6 +66,7 @@ class ReadOptions:
         cells: int = 0,
         columns: int = 0,
         players: int = 0,
+        teams: int = 0,
     ) -> None:
         """Call it before building what was counted."""
         for count, limit, things in (
@@ -73,6 +74,7 @@ class ReadOptions:
             (rows, self.max_rows, "rows"),
             (cells, self.max_cells, "cells"),
             (players, 2 * self.max_rows, "players in all its matches"),
+            (teams, max(self.max_rows // 5, 2), "teams"),
             (columns, MAX_COLUMNS, "columns"),
         ):
             if count > limit:

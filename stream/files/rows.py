@@ -97,6 +97,7 @@ def read_rows(grid: Grid, source: str, pool: str | None, reading: ReadOptions) -
     _check_shape(fields)
     # 2. When each match was, who played, and how it ended.
     when, players, endings = _results(fields)
+    reading.check_size(grid.name, teams=len(players.teams))
     times, venues = when.times, venues_of(fields, players)
     mirrors = np.zeros(fields.count, bool)
     if may_have_mirrors(fields, venues):

@@ -61,7 +61,7 @@ def _is_lines(data: bytes) -> bool:
 def _most_values(data: bytes) -> int:
     """As cells. A key, a list and an object each take the memory of several."""
     return sum(
-        cells * data.count(mark) for mark, cells in ((b",", 1), (b":", 2), (b"[", 2), (b"{", 3))
+        cells * data.count(mark) for mark, cells in ((b",", 1), (b":", 3), (b"[", 2), (b"{", 3))
     )
 
 
