@@ -16,9 +16,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import dateutil.parser
 import evalica
 import numpy as np
 import pandas as pd
@@ -26,6 +28,7 @@ import polars as pl
 
 import stream
 from benchmarks.figures import DATA, Figure, median_seconds, versus
+from stream.files.cells.dates import times_in
 
 ROWS, TEAMS, ROWS_A_DAY = 5_000_000, 2_000, 500
 PUBLISHED_ROWS = 500_000
@@ -170,6 +173,25 @@ def publishing(folder: Path, frame: pl.DataFrame) -> list[Figure]:
     ]
 
 
+def dates(frame: pl.DataFrame) -> list[Figure]:
+    """Our reading of dates, against calling dateutil once for each different text."""
+    figures = []
+    for form in ("%Y-%m-%d", "%d/%m/%Y", "%a %b %d %Y"):
+        texts = frame["date"].dt.strftime(form)
+        different, day_first = texts.unique().to_list(), form.startswith("%d")
+        ours, theirs = median_seconds(
+            partial(times_in, texts, None, None),
+            partial(list_of_dates, different, day_first),
+        )
+        job = f"Reading {len(different):,} different dates such as `{texts[0]}`"
+        figures.append(versus(job, ours, "s", "dateutil", theirs, 1.2))
+    return figures
+
+
+def list_of_dates(texts: list[str], day_first: bool) -> list:
+    return [dateutil.parser.parse(text, dayfirst=day_first) for text in texts]
+
+
 def run() -> list[Figure]:
     frame = made_up_results(ROWS)
     with tempfile.TemporaryDirectory() as name:
@@ -178,5 +200,6 @@ def run() -> list[Figure]:
             *small_file(folder),
             *large_file(folder, frame),
             *frames(folder, frame),
+            *dates(frame.gather_every(ROWS_A_DAY // 5)),
             *publishing(folder, frame.head(PUBLISHED_ROWS)),
         ]

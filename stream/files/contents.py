@@ -7,6 +7,9 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from stream.columns.matches import LABELS
 from stream.errors import RatingsError
 from stream.events.limits import MAX_NAME_LENGTH
 from stream.files.cells.dates import ORDER_NAMES, DatesInDoubt
@@ -28,7 +31,7 @@ class Contents(NamedTuple):
 def contents_of(
     files: Any, pool: str | None, reading: ReadOptions, *, strict: bool = False
 ) -> Contents:
-    """`files` is one path, URL, open file or frame, or several. `strict` guesses no date."""
+    """`files` is one path, URL, open file or frame, or several. `strict` is for a log."""
     files = _each(files)
     if not files:
         raise RatingsError("No files were given.")
@@ -56,9 +59,24 @@ def contents_of(
         reading.warn(warning)
         rows = read_rows(table, source, pool, replace(reading, date_order=order))
         contents.tables.insert(at, rows)
+    for rows in contents.tables if strict else ():
+        reading.check_size(f"{rows.name}, as events,", size=_bytes_as_events(rows))
     if contents.tables and reading.report:
         reading.report(summary_of(contents.tables).replace("\n", " "))
     return contents
+
+
+def _bytes_as_events(rows: Rows) -> int:
+    """Each event spells out its names, which its id and its table rows repeat."""
+    teams, labels = (
+        np.array([len(t.encode()) for t in texts]) for texts in (rows.teams, rows.labels)
+    )
+    if not len(rows.matches):
+        return 0
+    players = [rows.matches["home"], rows.matches["away"]]
+    players = [rows.lineups.participants["team"], *players] if rows.lineups else players
+    named = sum(teams[each].sum() for each in players)
+    return int(4 * named + 2 * sum(labels[rows.matches[label]].sum() for label in LABELS))
 
 
 def _date_order(

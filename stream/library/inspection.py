@@ -6,7 +6,9 @@ from typing import Any
 from stream.files.contents import contents_of
 from stream.files.event_files import batches_of
 from stream.files.inspection import Inspection, inspection_of
+from stream.files.merge import listing_of
 from stream.files.options import ReadOptions, checked_name
+from stream.files.rows import Rows
 from stream.library.sources import Results
 
 
@@ -21,6 +23,7 @@ def inspect(
     options = ReadOptions(**reading)
     options = replace(options, skip_invalid=True, warn=warnings.append, report=None)
     contents = contents_of(results, pool and checked_name("pool", pool), options)
+    tables = [_with_each_id_once(rows, options) for rows in contents.tables]
     bad_events = [
         sum(len(batch.refused) for batch in batches_of(events, pool, options))
         for events in contents.events
@@ -32,7 +35,7 @@ def inspect(
         return [w for w in warnings if max(names, key=lambda n: len(n) * (n in w)) == name]
 
     return [
-        *(inspection_of(rows, top, about(rows.name)) for rows in contents.tables),
+        *(inspection_of(rows, top, about(rows.name)) for rows in tables),
         *(
             Inspection(
                 name=events.name,
@@ -45,3 +48,12 @@ def inspect(
             for events, bad in zip(contents.events, bad_events, strict=True)
         ),
     ]
+
+
+def _with_each_id_once(rows: Rows, options: ReadOptions) -> Rows:
+    if rows.ids is None or rows.ids.n_unique() == len(rows.ids):
+        return rows
+    listing = listing_of([rows], options)
+    clashes = listing.skipped - rows.skipped
+    kept = rows.take(listing.entries["index"].sort().to_numpy())
+    return replace(kept, skipped=listing.skipped, invalid=rows.invalid + clashes)
