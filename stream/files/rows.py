@@ -19,7 +19,7 @@ from stream.files.fields.lineups import lineups_of
 from stream.files.fields.many_sides import from_columns, from_rows
 from stream.files.fields.mirrors import borrow_scores, may_have_mirrors, mirrored_rows
 from stream.files.fields.names import Players, players_of
-from stream.files.fields.outcomes import Endings, endings_of
+from stream.files.fields.outcomes import Endings, endings_of, without_placeholders
 from stream.files.fields.skipped_rows import columns_read, sift, warn_of_repeats
 from stream.files.fields.timing import When, match_order, when_played
 from stream.files.fields.unread import check_unread
@@ -176,7 +176,7 @@ def _results(fields: Fields) -> tuple[When, Players, Endings]:
         return when, *from_columns(fields, players)
     if fields.layout.one_sided:
         borrow_scores(fields, players, when.times)
-    return when, players, endings_of(fields, players)
+    return when, players, without_placeholders(fields, endings_of(fields, players), when.times)
 
 
 def _how_read(fields: Fields, players: Players, *, mirrored: bool) -> HowRead:

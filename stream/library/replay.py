@@ -9,6 +9,8 @@ from stream.accel.compiled import Array
 from stream.analysis.arena.leaderboard import Leaderboard, leaderboard
 from stream.analysis.leaderboard.listing import Listing, listed
 from stream.cores import usable_cores
+from stream.files.lookalikes import unmatched_ratings
+from stream.files.options import warn_user
 from stream.ledger.history import History
 from stream.ledger.standings import Standing, standings_of
 from stream.library.dates import When, end_of
@@ -50,7 +52,10 @@ def replay(
 
     choice = choose(model, preset, settings).controlling(control, anchor)
     listing = Listing(min_played, active_within, competition, cautious)
-    rows = table_of(load(results, pool=pool, **reading), choice, as_of, listing=listing)
+    histories = load(results, pool=pool, **reading)
+    for warning in unmatched_ratings(histories, choice):
+        reading.get("warn", warn_user)(warning)
+    rows = table_of(histories, choice, as_of, listing=listing)
     kinds = {"pool": str, "model": str, "rank": int, "team": str, "rating": float, "played": int}
     kinds |= {
         field: int if field.endswith(("_rank", "group")) else float

@@ -1,6 +1,7 @@
 """Readings are weighed by their values, and checked against the rest of the file."""
 
 import io
+from datetime import date, time
 
 import numpy as np
 import pandas as pd
@@ -176,3 +177,22 @@ def test_a_damaged_game_of_chess_is_refused(game, message):
 def test_pgn_tags_may_share_or_span_lines_and_comments_hide_markers():
     file = b'[White "A"][Black\n"B \\\\"]\n1. e4 ; 1-0 [White "X"]\n{0-1} (1. d4) 1/2-1/2\n'
     assert described(file) == ["A = B \\"]
+
+
+def test_a_double_header_pairs_up_whichever_order_each_log_has():
+    rows = [f"2024-05-04,{row}" for row in ("A,B,W", "A,B,L", "B,A,W", "B,A,L")]
+    assert len(described(csv(*rows, header=LOG))) == 2
+
+
+def test_a_long_run_of_goalless_draws_at_the_end_is_still_to_be_played():
+    rows = ["2024-05-01,A,B,1,0", *(f"2024-05-{day},A,C,0,0" for day in range(10, 20))]
+    assert described(csv(*rows))[-1] == "2024-05-19 A v C"
+    assert described(csv(*rows[:4]))[-1] == "2024-05-12 A 0-0 C"
+
+
+def test_a_workbooks_time_of_day_is_added_to_its_date():
+    frame = pl.DataFrame(
+        {"date": [date(2024, 5, 4)], "time": [time(15, 30)], "winner": "A", "loser": "B"}
+    )
+    frame.write_excel(file := io.BytesIO())
+    assert described(file.getvalue()) == ["2024-05-04T15:30 A > B neutral"]

@@ -51,6 +51,8 @@ def test_each_sample_gives_its_sides_and_places(name, expected):
         (WIDE, "A,5,B,7.5,C,7.5|A,1,,,C,2", "3 A, 1 B, 1 C|A 1-2 C neutral"),
         ("Player,Place,Player,Place,Player,Place", "A,2nd,B,DNF,C,1st", "2 A, 3 B, 1 C"),
         (f"{WIDE},Winner", "A,1,B,4,C,4,C", "3 A, 2 B, 1 C"),
+        ("Team A,,Team B,,Score", "Al,Bo,Cy,Di,2-0", "1 Al+Bo, 2 Cy+Di"),
+        ("Winner,Loser", "Al/Bo,Cy/Di|Al/Bo,Ed/Fi", "1 Al+Bo, 2 Cy+Di|1 Al+Bo, 2 Ed+Fi"),
         ("1st,2nd,3rd,4th", "C,A,B,", "2 A, 3 B, 1 C"),
         (LONG, "1,A,1|2,A,2|1,B,T2|2,B,1|1,C,T2|1,D,DNS", "1 A, 2 B, 2 C|A < B neutral"),
         ("match,team,player,result", "1,x,A,L|1,y,C,W|1,x,B,L", "2 A+B, 1 C"),
@@ -119,6 +121,7 @@ def test_a_bad_match_is_refused_with_its_line_and_loses_no_other(header, good, b
     [
         (LONG, "1,A,1|1,B,1|1,C,2|1,D,2", 'every place is shared.*"side": "place"'),
         ("game,team,player,points", "1,x,A,3|1,x,B,5|1,y,C,1|1,y,D,2", "different scores"),
+        (f"{WIDE},Player 4,Score 4", "A,9,B,9,C,5,D,5|A,9,C,9,B,1,D,1", "seem to be two sides"),
     ],
 )
 def test_sides_in_doubt_are_refused_with_the_choices(header, rows, message):
@@ -134,3 +137,8 @@ def test_a_field_of_ten_thousand_is_read_and_a_larger_one_is_refused():
     assert stream.inspect(race(10_000), top=0)[0].teams == 10_000
     with pytest.raises(RatingsError, match="more than 20,000 players"):
         stream.load(race(20_001))
+
+
+def test_those_who_share_a_result_can_be_named_a_side():
+    file = csv("1,A,W", "1,B,W", "1,C,L", "1,D,L", header="game,player,result")
+    assert described(file, columns={"side": "result"}) == ["1 A+B, 2 C+D"]

@@ -70,9 +70,30 @@ def from_columns(fields: Fields, players: Players) -> tuple[Players, Endings]:
             unknown = (winner != -1) & ~won.any(axis=0)
             fields.refuse_cells(unknown, "outcome", "one of the row's players.")
             places = np.where(winner == -1, np.nan, np.where(won, _WON, _LOST))
+    _require_rivals(fields, scores if "score1" in fields else places)
     entrants = entrants.with_columns(place=places[side, row], score=scores[side, row])
     ranked, endings = _ranked(fields, players.teams, entrants)
     return ranked._replace(separator=players.separator), endings
+
+
+def _require_rivals(fields: Fields, results: Array) -> None:
+    """Where neighbours always share their result, they are partners."""
+    half = len(results) // 2
+    alike = [(part == part[:1]).all(axis=0) for part in (results[:half], results[half:])]
+    if (
+        half > 1
+        and len(results) == 2 * half
+        and (alike[0] & alike[1]).mean() > 0.8
+        and fields.count > 1
+    ):
+        example = option(
+            "columns",
+            dict.fromkeys(("home_player1", "home_player2", "away_player1", "home_score"), "NAME"),
+        )
+        raise RatingsError(
+            f"{fields.grid.name}: each half of a row's players has one result, so they seem to be "
+            f"two sides. Name the columns of each side, as in {example}."
+        )
 
 
 def from_rows(fields: Fields, times: Array | None) -> tuple[Players, Endings]:

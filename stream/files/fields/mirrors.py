@@ -50,6 +50,19 @@ def _partners(keys: dict[str, Array], team: Array, other: Array) -> Array:
     return np.where(team == other, -1, partners)
 
 
+def _likeliest_partners(keys: dict[str, Array], players: Players, endings: Endings) -> Array:
+    """Two logs may list a double-header in different orders, so equal results pair first."""
+    home, away, outcome = players.home, players.away, endings.outcome
+    is_low = home < away
+    result = {
+        "outcome": np.where(is_low | (outcome == UNPLAYED), outcome, HOME + AWAY - outcome),
+        "score": np.where(is_low, endings.home_score, endings.away_score),
+    }
+    alike = _partners(keys | result, home, away)
+    taken = np.where(alike >= 0, np.arange(len(alike)), -1)
+    return np.where(alike >= 0, alike, _partners(keys | {"taken": taken}, home, away))
+
+
 def borrow_scores(fields: Fields, players: Players, times: Array | None) -> None:
     """Where a row has only its own team's score, the other is in its mirror."""
     if "home_score" not in fields or "away_score" in fields:
@@ -70,7 +83,7 @@ def mirrored_rows(
     none = np.zeros(fields.count, bool)
     if stated is False or not fields.count:
         return none
-    partners = _partners(keys, players.home, players.away)
+    partners = _likeliest_partners(keys, players, endings)
     share = _agree(endings, np.arange(fields.count), partners).mean()
     is_placed = times is not None or "match_id" in keys
     is_a_log = stated or "match_id" in keys or (is_placed and (venues is not None or share >= 0.5))
@@ -85,7 +98,7 @@ def mirrored_rows(
         fields.warn_of(mirrors, f"counted each of {{}} that mirror one another as a match\n{how}")
         return none
     if is_placed and _respell(fields, players, keys, endings, partners < 0):
-        partners = _partners(keys, players.home, players.away)
+        partners = _likeliest_partners(keys, players, endings)
     seconds = (partners >= 0) & (partners < np.arange(fields.count)) & ~endings.called_off
     seconds &= (endings.outcome[partners] != UNPLAYED) | (endings.outcome == UNPLAYED)
     clash = seconds & ~_agree(endings, np.arange(fields.count), partners)

@@ -111,11 +111,14 @@ def separator_of(fields: Fields, sides: tuple[str, ...] | list[str]) -> str | No
         seen = Counter(part for each in parts.values() for part in each)
         mixed = sum(all(seen[part] > 1 for part in parts[text]) for text in joined)
         is_usual = 2 * len(rows) >= fields.count
-        if mark == "," and not _commas_join(fields, sides[0], [parts[text] for text in joined]):
+        models = sum(text.islower() or bool(re.search(r"\d", text)) for text in joined)
+        has_two_kinds = mark == "," or (mark == "/" and 2 * models > len(joined))
+        is_plain = mark in (" / ", " + ") or _says_players(fields, sides[0])
+        is_plain |= mark in ("/", "+", " & ") and len(rows) == fields.count > 1
+        if has_two_kinds and not _parts_are_alike(
+            fields, sides[0], [parts[text] for text in joined]
+        ):
             continue
-        if mark == "/" and any(re.search(r"\d", text) for text in joined):
-            continue  # Such as a model and its maker.
-        is_plain = mark in (" / ", " + ") or (is_usual and _says_players(fields, sides[0]))
         if (is_usual and is_plain) or (2 * mixed > len(joined) and (is_usual or mixed > 3)):
             return (
                 _JOINS
@@ -129,8 +132,8 @@ def _says_players(fields: Fields, field: str) -> bool:
     return bool(re.search("players|winners|pair|lineup|roster", plain(fields.title(field))))
 
 
-def _commas_join(fields: Fields, field: str, sides: list[list[str]]) -> bool:
-    """Unlike those of "Carlsen, Magnus", their parts come in any position."""
+def _parts_are_alike(fields: Fields, field: str, sides: list[list[str]]) -> bool:
+    """Unlike those of "Carlsen, Magnus" or "lab/model-7b", they come in any position."""
     firsts, others = {side[0] for side in sides}, {part for side in sides for part in side[1:]}
     return _says_players(fields, field) or 4 * len(firsts & others) >= len(firsts)
 

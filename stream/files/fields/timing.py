@@ -87,7 +87,7 @@ def _are_timed(read: Times) -> Array:
 def _clocks(fields: Fields, zone: Zone | None) -> Clocks:
     """A cell with no digit, such as TBD, gives no time. What follows a time must be a zone."""
     cells = fields["time"]
-    texts = [re.sub(r"^(\d\d?)\.?(\d\d)\b", r"\1:\2", text) for text in cells.texts]
+    texts = [re.sub(r"^(\d\d?)\.?(\d\d)(?!\S)", r"\1:\2", text) for text in cells.texts]
     clocks = Clocks.of(Cells(cells.codes, texts), zone)
     if all(offset == NO_TIME for offset in clocks.offsets):
         return clocks

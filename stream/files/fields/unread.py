@@ -14,7 +14,7 @@ from stream.files.layouts.guess import Shape
 _BY_TITLE = {
     "status": (
         r"status|finished$|^(is)?(complete|live$)|forfeit|walkover|abandon|cancel|postpon|void"
-        r"|awarded"
+        r"|awarded|^(minute|elapsed|clock)$"
     ),
     "penalties": r"penalt(y|ies)$|^pen(s|alty|alties)|shootout|pens$",
     "neutral": r"neutral",

@@ -5,7 +5,7 @@ from itertools import count, takewhile
 from string import ascii_lowercase
 from typing import NamedTuple
 
-from stream.files.cells.words import NO_PLACE, place_in
+from stream.files.cells.words import NO_PLACE, place_in, venue_in
 from stream.files.layouts.claims import Claims, are_words, is_number, most
 from stream.files.layouts.column_names import (
     ENTRANT_NAMES,
@@ -75,13 +75,20 @@ def _members(claims: Claims, side: str) -> list[int]:
     matches = named or {at: m for at, m in matches.items() if m[4] or "player" in m[0]}
     numbers = {m[1] or m[2] or ("2" if m[3] else "1") for m in matches.values()}
     if not matches:
-        return claims.free(side) if len(claims.free(side)) > 1 and _are_names(claims, side) else []
+        return _under_one_title(claims, side)
     first = [] if numbers & {"0", "1", "01", "a", "one"} else claims.free(side)[:1]
     return [*first, *matches]
 
 
-def _are_names(claims: Claims, name: str) -> bool:
-    return all(are_words(claims.filled(at)) for at in claims.free(name))
+def _under_one_title(claims: Claims, side: str) -> list[int]:
+    """It is repeated, or it is a merged cell, whose other columns have no title."""
+    places = claims.free(side)
+    while places and places[-1] + 1 in claims.free(""):
+        cells = claims.filled(places[-1] + 1)
+        if not cells or any(venue_in(cell) >= 0 or cell.islower() for cell in cells):
+            break
+        places.append(places[-1] + 1)
+    return places if places[1:] and all(are_words(claims.filled(at)) for at in places) else []
 
 
 def _numbered(claims: Claims) -> SideColumns | None:
@@ -165,6 +172,8 @@ def entrant_columns(claims: Claims) -> dict[str, int] | None:
         "share": most(is_number),
     }
     for field, names in ENTRANT_NAMES.items():
+        if field == "place" and "side" in before:
+            del claims.columns["side"]  # Those who share a result may be a side.
         claims.claim((field,), names.split(), tests.get(field))
     if "place" not in claims.columns and "outcome" in claims.columns:
         cells = claims.filled(claims.columns["outcome"])
@@ -177,7 +186,7 @@ def entrant_columns(claims: Claims) -> dict[str, int] | None:
             cells = claims.filled(at)
             if claims.names[at] != "id" or len(set(cells)) < len(cells):  # Or it counts rows.
                 claims.columns[f"group {at}"] = at
-    found, claims.columns = claims.columns, before
+    found, claims.columns = claims.columns | before, before
     has_groups = any(field.startswith(("match_id", "group", "played_at")) for field in found)
     has_dates = any("date" in name or name in NAMES["played_at"].split() for name in claims.names)
     # With only dates, ranks or a count of matches played show a ranking list or a league table.
