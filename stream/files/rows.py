@@ -15,11 +15,12 @@ from stream.events.inputs import DEFAULT_POOL
 from stream.files.fields.annotations import annotations_of
 from stream.files.fields.columns import OVERFLOW, Fields
 from stream.files.fields.details import details_of, extras_of, ids_in
-from stream.files.fields.lineups import lineups_of
-from stream.files.fields.many_sides import from_columns, from_rows
 from stream.files.fields.mirrors import borrow_scores, may_have_mirrors, mirrored_rows
-from stream.files.fields.names import Players, players_of
-from stream.files.fields.outcomes import Endings, endings_of, without_placeholders
+from stream.files.fields.results.outcomes import Endings, endings_of, without_placeholders
+from stream.files.fields.sides.entrant_rows import from_rows
+from stream.files.fields.sides.lineups import lineups_of
+from stream.files.fields.sides.names import Players, players_of
+from stream.files.fields.sides.side_columns import from_columns
 from stream.files.fields.skipped_rows import columns_read, sift, warn_of_repeats
 from stream.files.fields.timing import When, match_order, when_played
 from stream.files.fields.unread import check_unread

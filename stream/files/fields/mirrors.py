@@ -11,8 +11,8 @@ from stream.errors import RatingsError, option
 from stream.events.times import DAY
 from stream.files.cells.words import AT_AWAY, AT_HOME, AT_NEUTRAL
 from stream.files.fields.columns import Fields
-from stream.files.fields.names import Players
-from stream.files.fields.outcomes import Endings
+from stream.files.fields.results.outcomes import Endings
+from stream.files.fields.sides.names import Players
 from stream.files.formats.grid import as_text
 from stream.files.layouts.guess import Shape
 

@@ -6,7 +6,7 @@ from stream.errors import RatingsError, option
 from stream.files.cells.values import CALLED_OFF, flag_in
 from stream.files.cells.words import AT_NEUTRAL, plain, status_in, venue_in
 from stream.files.fields.columns import Fields
-from stream.files.fields.names import Players
+from stream.files.fields.sides.names import Players
 from stream.files.layouts.claims import are_words
 from stream.files.layouts.column_names import HOME_AND_AWAY
 from stream.files.layouts.guess import Shape

@@ -9,7 +9,7 @@ from stream.columns.matches import AWAY, HOME, MISSING, SHOT_COUNTS
 from stream.files.cells.values import UNREADABLE, flag_in, is_blank
 from stream.files.cells.words import AT_AWAY, AT_HOME, AT_NEUTRAL, plain, venue_in
 from stream.files.fields.columns import Fields
-from stream.files.fields.names import Players
+from stream.files.fields.sides.names import Players
 from stream.files.layouts.column_names import CHESS, HOME_AND_AWAY
 from stream.files.layouts.guess import Shape
 

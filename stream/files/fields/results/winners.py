@@ -19,7 +19,7 @@ from stream.files.cells.values import (
 )
 from stream.files.cells.words import plain
 from stream.files.fields.columns import Fields
-from stream.files.fields.names import Players
+from stream.files.fields.sides.names import Players
 from stream.files.layouts.column_names import CHESS, HOME_AND_AWAY
 from stream.files.layouts.results import OUTCOMES
 

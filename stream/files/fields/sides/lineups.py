@@ -30,7 +30,7 @@ def lineups_of(
     participants["side"] = side_of
     participants["share"] = entrants["share"].to_numpy() if "share" in entrants else 1.0
     if "place" in entrants:
-        participants["place"] = entrants["place"].fill_null(MISSING).to_numpy()
+        participants["place"] = entrants["place"].to_numpy()
         participants["score"] = entrants["score"].to_numpy()
     else:
         outcome = values["outcome"][match]

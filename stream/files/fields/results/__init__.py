@@ -1,0 +1,1 @@
+"""How a two-sided match ended, and whether it has."""

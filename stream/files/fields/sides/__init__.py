@@ -1,0 +1,1 @@
+"""Who played: teams, sides of players and free-for-alls."""
