@@ -34,6 +34,14 @@ def test_a_model_on_trial_has_no_say():
     assert (alone.model, alone.p_home) == ("elo", plain.models["elo"]["p_home"])
 
 
+def test_players_known_only_from_doubles_are_forecast_from_those():
+    sides = [{"players": ["Ana", "Ben"], "score": 11}, {"players": ["Cy", "Di"], "score": 5}]
+    game = {"type": "result", "played_at": "2024-01-01", "sides": sides}
+    history = Run([game | {"match_id": n} for n in range(20)]).view().history()
+    found = stream.predict(history, "Ana", "Cy")
+    assert found.p_home == approx(found.models["skill"]["p_home"], abs=0.01) and found.p_home > 0.7
+
+
 def test_a_backtest_scores_the_chances_that_were_published():
     games = [result(f"m{n:02}", "ABC"[n % 3], "D", n * n % 4, n % 3) for n in range(40)]
     run = Run(games[:7], games[7:])

@@ -6,8 +6,8 @@ import numpy as np
 from msgspec import Struct
 
 from stream.accel.compiled import Array, Record, inline, kernel
-from stream.models.scores.grid import WIDEST, fill_grid, grid_of
-from stream.models.steps import nth
+from stream.models.scores.counts import WIDEST
+from stream.models.scores.grid import fill_grid, grid_of
 
 LIKELIEST_SCORES = 10
 _LINES_EACH_SIDE, _MOST_LINES = 3, 12
@@ -68,7 +68,7 @@ def scorelines_of(model: str, chances: Array, shapes: Array) -> Scorelines | Non
         return None
     home_from, away_from, grid = found
     markets, lines = np.zeros(1, MARKETS), _no_lines(1)
-    _read_grid(grid, home_from, away_from, 0.0, markets, lines[0])
+    _read_grid(grid, home_from, away_from, 0.0, markets, lines)
     totals, handicaps = (kind[~np.isnan(kind["line"])].tolist() for kind in lines[0])
     likeliest = np.argsort(-grid.ravel(), kind="stable")[:LIKELIEST_SCORES].tolist()
     cells = (divmod(at, grid.shape[1]) for at in likeliest if grid.flat[at])
@@ -89,7 +89,7 @@ def scorelines_of(model: str, chances: Array, shapes: Array) -> Scorelines | Non
 def markets_of(chances: Array, shapes: Array, line: float) -> Array:
     """The main markets of many matches, with the total's `line`; NaN without scorelines."""
     markets = np.full(len(chances), np.nan, MARKETS)
-    _read_grids(chances, shapes, float(line), markets, _no_lines(1))
+    _read_grids(chances, shapes, float(line), markets, _no_lines(0))
     return markets
 
 
@@ -112,29 +112,44 @@ def _read_grids(chances: Array, shapes: Array, line: float, markets: Array, line
         home_low, rows, away_low, columns = fill_grid(chances[i:], shape, cells)
         if rows:
             grid = cells[: rows * columns].reshape(rows, columns)
-            _read_grid(grid, home_low, away_low, line, markets[i:], nth(lines, i))
+            _read_grid(grid, home_low, away_low, line, markets[i:], lines[i:])
 
 
 @kernel
 def _read_grid(
     grid: Array, home_low: int, away_low: int, line: float, markets: Array, lines: Array
 ) -> None:
+    """Fills the first of the markets, and of the lines if there are any."""
     rows, columns = grid.shape
-    totals, margins = np.zeros(rows + columns), np.zeros(rows + columns)
     home_goals = away_goals = both = most = over = 0.0
     market = markets[0]
     for row in range(rows):
+        home, in_row = home_low + row, 0.0
         for column in range(columns):
-            mass, home, away = grid[row, column], home_low + row, away_low + column
-            totals[row + column] += mass
-            margins[row - column + columns] += mass
-            home_goals, away_goals = home_goals + mass * home, away_goals + mass * away
-            both += mass if home and away else 0.0
-            over += mass if home + away > line else 0.0
+            mass, away = grid[np.uint64(row), np.uint64(column)], away_low + column
+            in_row, away_goals = in_row + mass, away_goals + mass * away
+            over += mass if away > line - home else 0.0
             if mass > most:
                 most, market.likeliest_home, market.likeliest_away = mass, home, away
+        home_goals += in_row * home
+        if home:
+            both += in_row if away_low else in_row - grid[row, 0]
     market.home_goals, market.away_goals, market.p_likeliest = home_goals, away_goals, most
     market.p_over, market.p_both_score = min(over, 1.0), min(both, 1.0)
+    if len(lines):
+        _offer_lines(grid, home_low, away_low, home_goals, away_goals, lines[0])
+
+
+@inline
+def _offer_lines(
+    grid: Array, home_low: int, away_low: int, home_goals: float, away_goals: float, lines: Array
+) -> None:
+    rows, columns = grid.shape
+    totals, margins = np.zeros(rows + columns), np.zeros(rows + columns)
+    for row in range(rows):
+        for column in range(columns):
+            totals[row + column] += grid[row, column]
+            margins[row - column + columns] += grid[row, column]
 
     # Lines lie a fraction of a standard deviation apart, and in football one goal.
     gap = max(1, round(math.sqrt(home_goals + away_goals) / 2.5))

@@ -47,7 +47,7 @@ class Stage:
 
 
 def stage(plan: Plan, states: Forecaster, *, update: bool) -> Stage:
-    history, teams, lead = plan.history, np.array(plan.teams), states.models[states.blend.lead]
+    history, teams, lead = plan.history, np.array(plan.teams), states.models[states.lead]
     singles, homes = _knockout_matches(plan, teams)
     matches = np.concatenate([plan.fixtures, singles, homes])
     if matches["lineup"].any():
@@ -66,7 +66,7 @@ def stage(plan: Plan, states: Forecaster, *, update: bool) -> Stage:
     if update:
         own = np.zeros(len(matches), CHANCES)
         for field in PROBABILITIES:
-            own[field] = found.outputs[states.blend.lead].matches[field]
+            own[field] = found.outputs[states.lead].matches[field]
         _note_leads(own, odds)
         params = lead.model.match_params(lead.settings, matches, history)
         state, match = (lead.pool, lead.teams[teams]), matches[:1]

@@ -9,7 +9,8 @@ import numpy as np
 
 from stream.accel.compiled import Array, Record, inline, kernel
 from stream.columns.matches import AWAY, DRAW, HOME
-from stream.models.scores.grid import WIDEST, fill_grid, outcome_of
+from stream.models.scores.counts import WIDEST
+from stream.models.scores.grid import fill_grid, outcome_of
 
 STEPS = 128
 ODDS = np.dtype(

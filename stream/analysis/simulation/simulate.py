@@ -101,7 +101,7 @@ def simulate(
         update=update,
         model=states.blend.name,
         score_model=states.score_model,
-        uncertainty_model=states.blend.lead if staged.schedule.doubts.any() else None,
+        uncertainty_model=states.lead if staged.schedule.doubts.any() else None,
         teams=sorted(teams, key=_best_first),
     )
 

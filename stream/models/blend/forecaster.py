@@ -134,6 +134,11 @@ class Forecaster:
         return self.blend.score_model if self.state.pools["shape"]["seen"][0] else None
 
     @property
+    def lead(self) -> str:
+        """The model that knows most about the teams."""
+        return self.blend.for_sides if self.state.pools["has_sides"][0] else self.blend.lead
+
+    @property
     def weights(self) -> dict[str, float]:
         return dict(zip(self.blend.voters, self.state.weights[0, 0].tolist(), strict=True))
 

@@ -26,6 +26,7 @@ POOL = np.dtype(
     [
         ("results", "f4"),
         ("recent_loss", "f4"),
+        ("has_sides", "f4"),
         ("draws", "f4"),  # Of late. It stays above 0 once there has been one.
         ("draws_expected", "f4"),  # Over the same results, before any fading.
         ("shape", SHAPE),
@@ -51,8 +52,8 @@ def blend_matches(
 
     `votes[i]` has each model's three chances of the ith. Its `chances` come with the mean scores
     filled in. A pool's `weights` are a row of weights above their covariance. A match with a
-    lineup gets the chances of the model numbered `for_sides`, and teaches the blend nothing. What a
-    played row overwrites is kept at its slot.
+    lineup gets the chances of the model numbered `for_sides`, and the first moves all weight to it.
+    What a played row overwrites is kept at its slot.
     """
     count = votes.shape[1]
     logits, scratch = np.empty((2, count)), np.empty((3, count))
@@ -77,6 +78,10 @@ def blend_matches(
             for k in range(count):
                 kept[j, k] = own[j, k]
         if match.lineup:
+            if not pool.has_sides:  # Models of pairs will never know what such results show.
+                for j in range(count):
+                    own[0, j] = j == for_sides
+            pool.has_sides = 1.0
             continue
         pool.results += 1.0
         surprise = log_loss(forecast, match.outcome) - pool.recent_loss
