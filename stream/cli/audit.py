@@ -4,7 +4,7 @@ import typer
 
 from stream.cli import options
 from stream.cli.options import Format
-from stream.cli.printing import note, print_json, print_rows
+from stream.cli.printing import note, print_json, print_rows, printable
 from stream.errors import RatingsError
 
 _DIFFERENCES_SHOWN = 20
@@ -34,6 +34,14 @@ def status(
         print_rows(found.partitions, output)
         print("" if found.pools else "\nNo pool has been rated yet.")
     print_rows(found.pools, output)
+    for far in found.far_ahead:
+        others = f" So are {far.results - 1:,} more." if far.results > 1 else ""
+        note(
+            printable(
+                f'warning: Match "{far.match_id}" in pool "{far.pool}" is dated {far.played_at}, '
+                f"over a year ahead.{others} If that is a slip, use `ratings correct ID --date`."
+            )
+        )
 
 
 def verify(

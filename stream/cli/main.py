@@ -24,6 +24,8 @@ _COMMAND_MODULES = (
     "evaluation",
     "publish",
     "repairs",
+    "feeds.sources",
+    "feeds.match",
     "value",
     "watch",
     "serve",

@@ -65,6 +65,14 @@ Assignments = Annotated[
 OutputFormat = Annotated[
     Format, typer.Option("--format", envvar="RATINGS_FORMAT", help="How to print the result.")
 ]
+AllowFuture = Annotated[
+    bool,
+    typer.Option(
+        "--allow-future",
+        envvar="RATINGS_ALLOW_FUTURE",
+        help="Take a result dated over a year ahead.",
+    ),
+]
 JsonLogs = Annotated[
     bool, typer.Option(envvar="RATINGS_JSON_LOGS", help="Log one JSON object a line.")
 ]

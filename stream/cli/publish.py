@@ -1,6 +1,8 @@
 """`ratings publish` and `ratings export`."""
 
+import signal
 import sys
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 
 _ALWAYS = ("new", "unchanged", "corrected", "voided", "fixtures", "skipped")
 _IF_ANY = ("reordered", "unlisted", "conflicts", "disputed")
-_CORRECTIONS_SHOWN = 5
+_SHOWN = 5
 
 Replace = Annotated[
     bool,
@@ -29,6 +31,22 @@ Replace = Annotated[
 ]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", envvar="RATINGS_DRY_RUN", help="Say what would be sent.")
+]
+Every = Annotated[
+    str | None,
+    typer.Option(
+        envvar="RATINGS_EVERY",
+        metavar="TIME",
+        help="Poll one URL until stopped, as in 60s. RATINGS_HEADER_NAME gives it the header NAME.",
+    ),
+]
+Forget = Annotated[
+    list[str] | None,
+    typer.Option(
+        envvar="RATINGS_FORGET",
+        metavar="NAME",
+        help="Replace this name, and every id made from it. Repeatable.",
+    ),
 ]
 Out = Annotated[
     Path | None,
@@ -49,29 +67,40 @@ def publish(
     source: Source,
     replace: Replace = False,
     dry_run: DryRun = False,
+    allow_future: options.AllowFuture = False,
+    every: Every = None,
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Append files to the log, sending only what has changed.
 
-    --model, --preset, --settings and --set become the settings of each pool published to.
+    --model, --preset, --settings, --set and --trust become the settings of each pool published to.
     """
     if not source.files:
         raise RatingsError("Name the files to publish, or - for standard input.")
-    if source.where:
-        raise RatingsError("--where narrows a question. Publish the whole file, and then ask.")
+    for flag, given in (("--where", source.where), ("--known-at", source.known_at)):
+        if given:
+            raise RatingsError(f"{flag} narrows a question. Publish the whole file, and then ask.")
     from stream.library import publishing
+    from stream.library.feeds import polling
 
     with source.reading() as reading:
-        done = publishing.publish(
-            source.files,
-            source.log,
-            prefix=source.prefix,
-            pool=source.pool,
-            replace=replace,
-            dry_run=dry_run,
-            settings=source.choice(),
-            **reading,
-        )
+        how = reading | source.policy() | {"prefix": source.prefix, "pool": source.pool}
+        how |= {"replace": replace, "dry_run": dry_run, "allow_future": allow_future}
+        how["settings"], named = source.choice(), bool(source.source_name)
+        if every is None:
+            done = publishing.publish(polling.with_headers(source.files), source.log, **how)
+            _print_summary(done, output, named=named)
+            return
+        if source.files[1:]:
+            raise RatingsError("--every polls one URL. Run a command for each.")
+        stop = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: stop.set())
+        for done in polling.poll(source.files[0], source.log, every=every, stop=stop, **how):
+            _print_summary(done, output, named=named)
+
+
+def _print_summary(done: "Published", output: Format, *, named: bool) -> None:
     counts = {name: getattr(done, name) for name in (*_ALWAYS, *_IF_ANY)}
     if output is Format.JSON:
         print_json(done)
@@ -80,20 +109,24 @@ def publish(
     else:
         print(", ".join(f"{n:,} {name}" for name, n in counts.items() if n or name in _ALWAYS))
     sys.stdout.flush()
-    for line in _remarks(done, named=source.source_name is not None):
+    for line in _remarks(done, named=named):
         note(printable(line))
 
 
 def _remarks(done: "Published", *, named: bool) -> list[str]:
-    lines = [f"Corrected {correction}" for correction in done.corrections[:_CORRECTIONS_SHOWN]]
-    if lines and done.corrected > len(lines):
-        lines.append(f"… and {done.corrected - len(lines):,} more.")
-    if done.unlisted and named:
-        lines.append(
-            "Unlisted matches were published before and still count. --replace voids them."
-        )
-    elif done.unlisted:
-        lines.append("Unlisted matches were published before with no --source, and still count.")
+    lines = [f'"{alias.name}" now counts as "{alias.same_as}".' for alias in done.aliases]
+    if lines:
+        lines.append("Another source lists the same matches under those names.")
+    lines += _first_few([f"Corrected {each}" for each in done.corrections], done.corrected)
+    if done.unlisted:
+        they = "1 match that was" if done.unlisted == 1 else f"{done.unlisted:,} matches that were"
+        verbs = ("is", "counts") if done.unlisted == 1 else ("are", "count")
+        lines.append(f"{they} published before {verbs[0]} no longer listed, and still {verbs[1]}:")
+        lines += _first_few(done.vanished, done.unlisted)
+        advice = ", and --replace all of them" if named else ""
+        lines.append(f"`ratings void ID` withdraws one{advice}.")
+    elif done.vanished:
+        lines += _first_few([f"Voided {each}" for each in done.vanished], done.voided)
     if done.conflicts:
         lines += ["warning: These conflict with the log, and do not count:", *done.conflict_reasons]
         if more := done.conflicts - len(done.conflict_reasons):
@@ -107,17 +140,25 @@ def _remarks(done: "Published", *, named: bool) -> list[str]:
     return lines
 
 
+def _first_few(lines: list[str], count: int) -> list[str]:
+    more = count - len(shown := lines[:_SHOWN])
+    return [*shown, f"… and {more:,} more."] if shown and more > 0 else shown
+
+
 def export(
     out: Out = None,
     log: options.LogAddress = options.DEFAULT_LOG,
     prefix: options.Prefix = options.DEFAULT_PREFIX,
     pool: options.Pool = None,
+    forget: Forget = None,
 ) -> None:
     """Write the log as JSON Lines that `publish` reads back."""
     from stream.library import exporting
 
     target = sys.stdout.buffer if out in (None, Path("-")) else out
-    count = exporting.export(target, log, pool=pool, prefix=prefix, warn=ReadingBar().warn)
+    count = exporting.export(
+        target, log, pool=pool, forget=forget or (), prefix=prefix, warn=ReadingBar().warn
+    )
     if target is out:
         note(
             f"Wrote {count:,} {'events' if out.suffix.lower() == '.jsonl' else 'matches'} to {out}."

@@ -28,6 +28,27 @@ class Place:
     pool: options.Pool = None
 
 
+OfSource = Annotated[
+    str | None,
+    typer.Option(
+        "--source",
+        envvar="RATINGS_MATCH_SOURCE",
+        help="Whose id it is, if two sources use it for different matches.",
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Condition:
+    source: OfSource = None
+    if_version: Annotated[
+        int | None,
+        typer.Option(
+            envvar="RATINGS_IF_VERSION", help="Only if `ratings match` still shows this version."
+        ),
+    ] = None
+
+
 def _new(name: str, what: str, *flags: str) -> Any:
     """Its variable has a prefix of its own: one set for `predict` must never rewrite a match."""
     return typer.Option(*flags, envvar=f"RATINGS_CORRECT_{name}", help=what, show_default=False)
@@ -56,27 +77,46 @@ class Correction:
     weight: Annotated[float | None, _new("WEIGHT", "How much the match counts.")] = None
 
 
-def void(match_id: MatchId, place: Place, output: options.OutputFormat = Format.TABLE) -> None:
+def void(
+    match_id: MatchId,
+    condition: Condition,
+    place: Place,
+    output: options.OutputFormat = Format.TABLE,
+) -> None:
     """Withdraw a result or a fixture."""
     from stream.library import repairs
 
-    _report(repairs.void(match_id, **asdict(place)), f"Voided {match_id}.", output)
+    event = repairs.void(match_id, **asdict(place), **asdict(condition))
+    _report(event, f"Voided {match_id}.", output)
 
 
 def correct(
     match_id: MatchId,
     correction: Correction,
+    condition: Condition,
     place: Place,
+    allow_future: options.AllowFuture = False,
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Change a match, give a fixture its result, or bring back a voided match."""
     from stream.library import repairs
 
-    event = repairs.correct(match_id, **asdict(place), **asdict(correction))
-    fields = msgspec.to_builtins(event) or {}
+    given = asdict(place) | asdict(condition) | asdict(correction)
+    event = repairs.correct(match_id, allow_future=allow_future, **given)
+    _report(event, f"{match_id} is now {in_words(event) if event else ''}.", output)
+
+
+def in_words(event: msgspec.Struct) -> str:
+    """A result or a fixture."""
+    fields = msgspec.to_builtins(event)
+    if sides := fields.get("sides"):
+        marks = (side.get("score", side.get("place")) for side in sides)
+        names = (" + ".join(side["players"]) for side in sides)
+        each = (n if m is None else f"{n} ({m:g})" for n, m in zip(names, marks, strict=True))
+        return f"{fields['played_at']} {' v '.join(each)}"
     ending = "{home_score}-{away_score}" if "home_score" in fields else "v"
     summary = f"{{played_at}} {{home}} {ending} {{away}}" + " ({outcome})" * ("outcome" in fields)
-    _report(event, f"{match_id} is now {summary.format_map(fields) if event else ''}.", output)
+    return summary.format_map(fields)
 
 
 def alias(

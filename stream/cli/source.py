@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -73,6 +73,34 @@ Where = Annotated[
         help="Only results with this label, as in prompt=8. Repeatable.",
     ),
 ]
+KnownAt = Annotated[
+    str | None,
+    typer.Option(
+        envvar="RATINGS_KNOWN_AT",
+        metavar="TIME",
+        help="Use only what the log had recorded by then.",
+    ),
+]
+Trust = Annotated[
+    str | None,
+    typer.Option(
+        envvar="RATINGS_TRUST", metavar="A,B", help="Who is right where sources differ, best first."
+    ),
+]
+Merge = Annotated[
+    bool | None,
+    typer.Option(
+        envvar="RATINGS_MERGE",
+        help="Join sources' reports of a match by its teams and time. On by default.",
+        show_default=False,
+    ),
+]
+WithinHours = Annotated[
+    float | None,
+    typer.Option(
+        envvar="RATINGS_WITHIN_HOURS", help="How far two sources' times may differ. 3 by default."
+    ),
+]
 Controls = Annotated[
     list[str] | None,
     typer.Option(
@@ -129,6 +157,10 @@ class Source(Reading):
     prefix: options.Prefix = options.DEFAULT_PREFIX
     pool: options.Pool = None
     where: Where = None
+    known_at: KnownAt = None
+    trust: Trust = None
+    merge: Merge = None
+    within_hours: WithinHours = None
     model: options.Models = None
     preset: options.Preset = None
     settings: options.SettingsFile = None
@@ -146,7 +178,16 @@ class Source(Reading):
 
         return conditions_in(self.where or ())
 
-    def histories(self) -> list["History"]:
+    def policy(self) -> dict[str, Any]:
+        """The library's keywords for those that were given."""
+        trust = None if self.trust is None else options.listed(self.trust)
+        given = {"trust": trust, "merge": self.merge, "within_hours": self.within_hours}
+        return {name: value for name, value in given.items() if value is not None}
+
+    def reading_alike(self, file: str) -> "Source":
+        return Source(files=[file], **{f.name: getattr(self, f.name) for f in fields(Reading)})
+
+    def histories(self, **more: Any) -> list["History"]:
         """Each chosen pool as stored. Lay `choice()` over one to get the settings to use."""
         from stream.files.lookalikes import unmatched_ratings
 
@@ -159,11 +200,12 @@ class Source(Reading):
         from stream.library.sources import load
         from stream.log.connect import open_log
 
+        more |= {"pool": self.pool, "where": self.conditions(), "known_at": self.known_at}
         if self.files:
             with self.reading() as reading:
-                return load(self.files, pool=self.pool, where=self.conditions(), **reading)
+                return load(self.files, **reading, **self.policy(), **more)
         with open_log(self.log, self.prefix, create=False) as log:
-            return load(log, pool=self.pool, where=self.conditions())
+            return load(log, **self.policy(), **more)
 
     def history(self) -> "History":
         from stream.library.sources import only_one

@@ -94,10 +94,9 @@ def value(
     if question.game and source.files:
         raise RatingsError("Give either --game or files of results, not both.")
     with ExitStack() as stack:
-        trusted = (
-            replace(source, files=[score_on], pool=None, where=None).history() if score_on else None
-        )
-        results: Any = replace(source, where=None).history() if source.files else None
+        trusted = source.reading_alike(score_on).history() if score_on else None
+        is_read_here = source.files or source.known_at or source.policy()
+        results: Any = replace(source, where=None).history() if is_read_here else None
         bar = stack.enter_context(ReadingBar())
         if not results and (question.by or (question.game and source.log.startswith(KAFKA_SCHEME))):
             results = stack.enter_context(open_log(source.log, source.prefix, create=False))

@@ -1,21 +1,25 @@
 """Files of input events, checked as the ledger would check them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from stream.codec.batch import Batch, read_batch, read_new_batch
 from stream.codec.decoding import pool_named_in
 from stream.errors import PoolFrozenError
+from stream.events.inputs import Alias, Sources
 from stream.files.checks import MOST_LISTED, report_bad_rows
 from stream.files.contents import Contents
 from stream.files.formats.json import Events
-from stream.files.merge import listing_of
+from stream.files.merge import listing_of, trusting
 from stream.files.options import ReadOptions
 from stream.files.records import encode, frame_of, mark
+from stream.files.spellings import warn_of_aliases, with_one_spelling
 from stream.ledger.history import History
+from stream.ledger.reports.register import Register
 from stream.ledger.view import PoolView, pool_names
 from stream.workers.driver import LedgerDriver, isolating_faults
 
@@ -66,10 +70,12 @@ def records_in(batch: Batch) -> tuple[list[bytes], list[str]]:
     return list(compress(batch.records, pools)), list(filter(None, pools))
 
 
-def fold(contents: Contents, pool: str | None, reading: ReadOptions) -> list[History]:
+def fold(
+    contents: Contents, pool: str | None, reading: ReadOptions, known_before: int | None
+) -> list[History]:
     """Events may repeat, correct and void one another, so they go through a ledger."""
     driver = LedgerDriver()
-    isolating_faults(lambda: _absorb(driver, contents, pool, reading))
+    isolating_faults(lambda: _absorb(driver, contents, pool, reading, known_before))
     names, frozen = pool_names(driver.ledger), driver.quarantine.frozen
     if frozen and not names:
         raise PoolFrozenError(next(iter(frozen.values())))
@@ -77,15 +83,29 @@ def fold(contents: Contents, pool: str | None, reading: ReadOptions) -> list[His
 
 
 def _absorb(
-    driver: LedgerDriver, contents: Contents, pool: str | None, reading: ReadOptions
+    driver: LedgerDriver,
+    contents: Contents,
+    pool: str | None,
+    reading: ReadOptions,
+    known_before: int | None,
 ) -> None:
+    reading = trusting(contents.tables, reading, only_these=False)
     if contents.tables:
-        records = encode(frame_of(listing_of(contents.tables, reading)), mark(""))
+        listing = listing_of(contents.tables, reading)
+        found = with_one_spelling(listing, reading.policy())[1]
+        warn_of_aliases(found, reading)
+        records = [
+            msgspec.json.encode(Alias(pool=of, name=name, same_as=same_as))
+            for of, aliases in found.items()
+            for name, same_as in aliases.items()
+        ]
+        records += encode(frame_of(listing), mark(""))
         driver.absorb(read_batch(records), len(records))
     for events in contents.events:
         rejected: dict[int, str] = {}
         for batch in batches_of(events, pool, reading):
-            driver.absorb(batch, int(batch.offsets[-1]) + 1)
+            known = batch if known_before is None else batch.only(batch.recorded_at < known_before)
+            driver.absorb(known, int(batch.offsets[-1]) + 1)
             reasons = driver.rejections
             rejected |= {
                 int(batch.offsets[at]): reasons[at] for at in reasons.keys() - batch.refused.keys()
@@ -93,3 +113,18 @@ def _absorb(
         if rejected:
             count = f"A log would reject {len(rejected):,} of these events, so they do not count:"
             reading.warn("\n".join([count, *placed(events, rejected)]))
+    if records := [
+        *map(msgspec.json.encode, policy_events(driver.ledger, pool_names(driver.ledger), reading))
+    ]:
+        driver.absorb(read_batch(records), len(records))
+
+
+def policy_events(ledger: Register, pools: Iterable[str], reading: ReadOptions) -> list[Sources]:
+    """For each pool whose `sources` settings the options change."""
+    events = []
+    for pool in pools if reading.has_policy else ():
+        held = ledger.rules.policies.get(ledger.store.pool_numbers.get(pool, -1))
+        if (policy := reading.policy(held)) != (held or Sources()):
+            revision = held.revision + 1 if held else 0
+            events.append(replace(policy, pool=pool, revision=revision, recorded_at=None))
+    return events

@@ -14,10 +14,11 @@ from stream.columns.matches import MATCH, UNPLAYED
 from stream.columns.participants import Lineups, no_lineups, spans_of
 from stream.events.inputs import Sources
 from stream.files.identity import ids_in_one_file
-from stream.files.listing import with_teams
-from stream.files.merge import Merged, listing_of, merged
+from stream.files.listing import Listing, with_teams
+from stream.files.merge import Merged, listing_of, merged, trusting
 from stream.files.options import ReadOptions
 from stream.files.rows import Rows
+from stream.files.spellings import warn_of_aliases, with_one_spelling
 from stream.ledger.history import History
 from stream.models.settings import ARENA_MODELS, check_settings, default_settings
 from stream.resolve.sources import SourceReports
@@ -35,12 +36,12 @@ def are_votes(files: Sequence[Rows]) -> bool:
 
 
 def _histories(files: Sequence[Rows], reading: ReadOptions) -> list[History]:
-    rows = files[0]
+    rows, policy = files[0], trusting(files, reading, only_these=True).policy()
     may_repeat = rows.ids is not None and (rows.ids.has_nulls() or not _are_unique(rows.ids))
     sources = rows.matches["source"]
     may_repeat = may_repeat or (len(rows.labels) > 2 and (sources != sources[:1]).any())
     if len(files) > 1 or may_repeat or {"pool", "sequence"} & rows.columns.keys():
-        return list(histories_in(merged(listing_of(files, reading), reading, Sources()), Sources()))
+        return list(histories_in(listing_of(files, reading), reading, policy))
     return [_of_one_file(rows)] if len(rows.matches) else []
 
 
@@ -82,7 +83,13 @@ def _gathered(ids: pl.Series, indices: Array) -> pl.Series:
     return ids.head(len(indices)) if is_head else ids.gather(indices)
 
 
-def histories_in(merge: Merged, policy: Sources) -> Iterator[History]:
+def histories_in(
+    reports: Listing, reading: ReadOptions, policy: Sources, *, says_aliases: bool = True
+) -> Iterator[History]:
+    reports, aliases = with_one_spelling(reports, policy)
+    if says_aliases:
+        warn_of_aliases(aliases, reading)
+    merge = merged(reports, reading, policy)
     listing, start = merge.matches, 0
     annotations = listing.annotations()
     for count, pool in listing.entries["pool"].rle().struct.unnest().iter_rows():
@@ -100,6 +107,7 @@ def histories_in(merge: Merged, policy: Sources) -> Iterator[History]:
             annotations,
             partial(np.add, span.start),
         )
+        history = replace(history, policy=policy, aliases=aliases.get(pool, {}))
         yield _with_reports(history, merge, span, policy)
 
 

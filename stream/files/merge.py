@@ -10,7 +10,7 @@ import polars as pl
 from stream.accel.compiled import Array
 from stream.columns.entries import UNDATED
 from stream.columns.matches import DRAW, MISSING, UNPLAYED
-from stream.errors import option
+from stream.errors import UnknownNameError, option
 from stream.events.inputs import Sources
 from stream.events.times import DAY, EARLIEST
 from stream.files.checks import MOST_LISTED, report_bad_rows
@@ -50,6 +50,19 @@ def listing_of(files: Sequence[Rows], reading: ReadOptions) -> Listing:
     return listing if rows.is_sorted() else listing.take(rows.to_numpy())
 
 
+def trusting(files: Sequence[Rows], reading: ReadOptions, *, only_these: bool) -> ReadOptions:
+    """A file is trusted by its source's name, or by its path. `only_these` refuses any other."""
+    if reading.trust is None:
+        return reading
+    by_path = {rows.name: rows.source for rows in files}
+    trust = [by_path.get(name, name) for name in reading.policy().trust]
+    if only_these:
+        known = {r.labels[n] for r in files for n in np.unique(r.matches["source"]).tolist()}
+        for name in (name for name in trust if name not in known):
+            raise UnknownNameError("source", name, known)
+    return replace(reading, trust=trust)
+
+
 def merged(listing: Listing, reading: ReadOptions, policy: Sources) -> Merged:
     """Sources that disagree are an error, unless trust or a majority decides."""
     sources = listing.matches["source"]
@@ -77,6 +90,7 @@ def merged(listing: Listing, reading: ReadOptions, policy: Sources) -> Merged:
     undecided |= (
         is_far & reports["dated"] & reports["dated"][leads] & (reports["trust"][leads] == UNTRUSTED)
     )
+    undecided &= not reading.allow_disputes
     advice = f" If they are one, say which source is right with {option('trust')}."
     skipped = _report_repeats(listing, rows, rows[leads], undecided, reading, advice)
     order = np.argsort(rows[versions.leads])

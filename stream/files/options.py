@@ -5,9 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
+
 from stream.columns.faults import name_fault
-from stream.errors import RatingsError, RatingsWarning, UnknownNameError
-from stream.events.inputs import clean_name
+from stream.errors import RatingsError, RatingsWarning, UnknownNameError, option
+from stream.events.inputs import Sources, clean_name
 from stream.events.limits import MAX_NAME_LENGTH
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -38,6 +40,12 @@ class ReadOptions:
     labels: Sequence[str] | None = None
     """The unused columns to publish. By default none are, or for an arena all that fit."""
     skip_invalid: bool = False
+    trust: str | Sequence[str] | None = None
+    """Sources, the most trusted first. This and the next two are those of a `sources` event."""
+    merge: bool | None = None
+    within_hours: float | None = None
+    allow_disputes: bool = False
+    """Where files disagree and nothing decides, the first counts, as it does in a log."""
     max_bytes: int = MAX_FILE_BYTES
     """For each file, once it is downloaded and unpacked."""
     max_rows: int = MAX_ROWS
@@ -56,6 +64,25 @@ class ReadOptions:
             from stream.files.layouts.spec import spec_from
 
             object.__setattr__(self, "layout", spec_from(self.layout))
+
+    @property
+    def has_policy(self) -> bool:
+        return (self.trust, self.merge, self.within_hours) != (None, None, None)
+
+    def policy(self, held: Sources | None = None) -> Sources:
+        """What the options make of a pool's `sources` settings."""
+        trust = [self.trust] if isinstance(self.trust, str) else self.trust
+        trust = None if trust is None else [checked_name("A trusted source", t) for t in trust]
+        given: dict[str, Any] = {"trust": trust and [*dict.fromkeys(trust)], "merge": self.merge}
+        given |= {"within_hours": self.within_hours}
+        fields = msgspec.to_builtins(held or Sources())
+        try:
+            return msgspec.convert(
+                fields | {k: v for k, v in given.items() if v is not None}, Sources
+            )
+        except msgspec.ValidationError as error:
+            problem, _, name = str(error).rstrip("`").partition(" - at `$.")
+            raise RatingsError(f"{option(name)} is not valid: {problem}.") from None
 
     def check_size(
         self,

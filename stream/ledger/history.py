@@ -12,7 +12,7 @@ from stream.columns.annotations import LabelColumn, OwnLabels, PairedNumbers
 from stream.columns.matches import LABELS
 from stream.columns.participants import Lineups, no_lineups
 from stream.errors import RatingsError, UnknownNameError, option
-from stream.events.inputs import clean_name
+from stream.events.inputs import Sources, clean_name
 from stream.ledger.appearances import tally
 from stream.ledger.links import linked_groups
 from stream.models.bradley_terry import BRADLEY_TERRY
@@ -61,6 +61,8 @@ class History:
     """Both are read on demand, through `label` and `numbers`."""
     reports: Callable[[Array], SourceReports] | None = None
     """Each source's report of the matches at some indices. None if no match has two."""
+    policy: Sources = field(default_factory=Sources)
+    """How those were joined, and which are trusted."""
 
     def choosing(self, choice: ModelSelection, *, fits: bool = False) -> Self:
         """A job that `fits` can serve `bradley-terry`, and may be left with no streamed model."""

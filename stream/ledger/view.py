@@ -143,6 +143,7 @@ class PoolView:
             own_labels=Readers(details, "labels") if has_details else {},
             paired_numbers=Readers(details, "numbers") if has_details else {},
             reports=reports.take if reports else None,
+            policy=self.sources or Sources(),
             fixture_ids=store.match_ids(fixture_rows),
             offset=self.offset,
             latest=None if results else store.matches.take(last),

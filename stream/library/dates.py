@@ -24,10 +24,14 @@ def time_of(when: When, called: str) -> int:
         ) from None
 
 
-def end_of(when: When) -> int:
+def end_of(when: When, name: str = "as_of") -> int:
     """The first instant after a day or a time: what is before it includes that day or time."""
     is_whole_day = len(_text_of(when)) <= _LONGEST_DATE
-    return time_of(when, option("as_of")) + (DAY if is_whole_day else 1)
+    return time_of(when, option(name)) + (DAY if is_whole_day else 1)
+
+
+def known_before(known_at: When | None) -> int | None:
+    return None if known_at is None else end_of(known_at, "known_at")
 
 
 def window(start: When | None, until: When | None) -> tuple[int, int]:

@@ -1,9 +1,10 @@
 """A log as a file: its events for a backup, or its matches as a table."""
 
 import os
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 import msgspec
@@ -13,9 +14,9 @@ import polars as pl
 from stream.accel.compiled import Array
 from stream.codec.batch import Batch, read_batch
 from stream.columns.matches import MATCH
-from stream.errors import RatingsError, UnknownNameError
+from stream.errors import RatingsError, UnknownNameError, option
 from stream.events import times
-from stream.events.inputs import InputEvent
+from stream.events.inputs import InputEvent, clean_name
 from stream.events.limits import MAX_RECORD_BYTES
 from stream.files.details import details_of
 from stream.files.options import checked_name, warn_user
@@ -26,6 +27,7 @@ from stream.library.sources import load
 from stream.library.writers import Target, opened
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
 from stream.log.contract import Log
+from stream.publishing.forgetting import Forgetting
 from stream.workers.folding import batch_of
 from stream.workers.routing import Router
 
@@ -44,23 +46,48 @@ def export(
     log: Target = DEFAULT_LOG,
     *,
     pool: str | None = None,
+    forget: str | Sequence[str] = (),
     prefix: str = DEFAULT_PREFIX,
     warn: Callable[[str], None] = warn_user,
 ) -> int:
     """Write the log's events as JSON Lines, which `publish` reads back. Returns how many.
 
-    A path that ends in .csv or .parquet gets the matches that now count instead.
+    A path that ends in .csv or .parquet gets the matches that now count instead. The names to
+    `forget` are replaced, with their aliases and every id made from them, and no rating changes.
     """
+    names = [forget] if isinstance(forget, str) else list(forget)
     pool = None if pool is None else checked_name("pool", pool)
     if isinstance(out, str | os.PathLike) and check_suffix(out) != ".jsonl":
+        if names:
+            raise RatingsError(f"{option('forget')} writes a backup, so name a .jsonl file.")
         frame = matches_in(log, pool=pool, prefix=prefix)
         write_frame(frame, out)
         return len(frame)
     with opened(log, prefix, create=False) as open_:
+        write = partial(_write_without, names) if names else _write_events
         if not isinstance(out, str | os.PathLike):
-            return _write_events(open_, pool, out, warn)
+            return write(open_, pool, out, warn)
         with replacing(Path(out)) as file:
-            return _write_events(open_, pool, file, warn)
+            return write(open_, pool, file, warn)
+
+
+def _write_without(
+    names: list[str], log: Log, pool: str | None, file: IO[bytes], warn: Callable[[str], None]
+) -> int:
+    with TemporaryFile() as whole:
+        count = _write_events(log, pool, whole, warn)
+
+        def lines() -> IO[bytes]:
+            whole.seek(0)
+            return whole
+
+        forgetting = Forgetting(names, lines)
+        file.writelines(forgetting.lines())
+    if aliases := sorted(forgetting.stand_ins.keys() - set(map(clean_name, names))):
+        warn(f"These count as the same person, and were replaced too: {', '.join(aliases)}.")
+    if forgetting.left:
+        warn(f"The name is still in the pool, competition or season of {forgetting.left:,} events.")
+    return count
 
 
 def _write_events(log: Log, pool: str | None, file: IO[bytes], warn: Callable[[str], None]) -> int:

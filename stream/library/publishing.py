@@ -1,25 +1,21 @@
 """Appending files and frames to a log."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import replace as replaced
-from typing import Any
+from typing import Any, cast
 
 import msgspec
-import numpy as np
 import polars as pl
 
-from stream.codec.batch import Batch, joined, read_batch
 from stream.errors import RatingsError, option
-from stream.events.inputs import DEFAULT_POOL, Sources
+from stream.events.inputs import DEFAULT_POOL, Alias, PoolSettings
 from stream.files.contents import Contents, contents_of
-from stream.files.event_files import batches_of, placed, records_in, usable
-from stream.files.formats.json import Events
+from stream.files.event_files import batches_of, policy_events
 from stream.files.histories import are_votes, histories_in
 from stream.files.listing import Listing
 from stream.files.lookalikes import lookalike_warnings
-from stream.files.merge import listing_of, merged
+from stream.files.merge import listing_of, trusting
 from stream.files.options import ReadOptions, checked_name
-from stream.ledger.dry_run import DryRun
 from stream.ledger.ledger import Ledger
 from stream.ledger.reports.register import Register
 from stream.ledger.view import PoolView
@@ -29,6 +25,7 @@ from stream.library.writers import Target, looking, writing
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
 from stream.models.settings import ModelSelection, Overrides, default_settings
 from stream.publishing.changes import Changes, changes_for
+from stream.publishing.event_files import add_events
 
 
 class Published(msgspec.Struct, frozen=True, kw_only=True):
@@ -57,6 +54,10 @@ class Published(msgspec.Struct, frozen=True, kw_only=True):
     conflict_reasons: list[str] = []
     """The first few, each with its place."""
     dispute_reasons: list[str] = []
+    vanished: list[str] = []
+    """The first few that the source no longer lists. Without `replace` they still count."""
+    aliases: list[Alias] = []
+    """Sent because another source lists the same matches under another name."""
 
 
 def publish(
@@ -66,6 +67,8 @@ def publish(
     pool: str | None = None,
     replace: bool = False,
     dry_run: bool = False,
+    allow_future: bool = False,
+    repeats: bool = True,
     model: str | Sequence[str] | None = None,
     preset: str | None = None,
     settings: Overrides | ModelSelection | None = None,
@@ -74,13 +77,16 @@ def publish(
 ) -> Published:
     """Append what has changed since the same `source` was last published: all of it, or nothing.
 
-    Files of input events are appended as written. `replace` also voids what the source no longer
-    lists. `model`, `preset` and `settings` become the settings of each pool that is published to.
+    Files of input events are appended as written, or without `repeats` only what is news to the
+    log. `replace` also voids what the source no longer lists. `allow_future` lets in results dated
+    over a year ahead. `model`, `preset` and `settings` become the settings of each pool that is
+    published to, and so do `trust`, `merge` and `within_hours`.
     """
     options = ReadOptions(**reading)
     pool = None if pool is None else checked_name("pool", pool)
     choice = choice_in(model, preset, settings)
     choice.over(default_settings())
+    options.policy()
     if replace and options.source is None:
         raise RatingsError(
             f"{option('replace', True)} voids what a source no longer lists. "
@@ -89,6 +95,7 @@ def publish(
 
     contents = contents_of(results, pool, options, strict=True)
     _check_sources(contents, options, replace)
+    options = trusting(contents.tables, options, only_these=False)
     listing = _listing(contents, pool, options) if contents.tables else None
     streams = [(events, list(batches_of(events, pool, options))) for events in contents.events]
     if replace and listing and any(rows.invalid for rows in listing.files):
@@ -96,23 +103,20 @@ def publish(
         replace = False
 
     with looking(log, prefix) if dry_run else writing(log, prefix, create=True) as writer:
-        changes, pools = Changes(), set[str]()
-        known = set(writer.ledger.store.pool_numbers)
+        changes, pools, ledger = Changes(), set[str](), cast(Register, writer.ledger)
+        now = None if allow_future else time.time_ns() // 1000
         if listing:
-            _warn_of_lookalikes(listing, writer.ledger, options)
             pools = set(listing.entries["pool"].unique()) or {pool or DEFAULT_POOL}
-            name = options.source or ""
-            changes = changes_for(listing, sorted(pools), writer.ledger, name, replace=replace)
+            changes = changes_for(listing, sorted(pools), ledger, options, replace=replace, now=now)
             changes.counts["skipped"] += listing.skipped
-        ledger = _add_events(changes, streams, writer.ledger, pool) if streams else writer.ledger
+            _check_as_a_replay_would(listing, writer.ledger, changes, options)
+        if streams:
+            ledger = add_events(changes, streams, ledger, pool, options, now=now, repeats=repeats)
         pools.update(changes.pools)
-        # Settings go first, so that no result is rated twice.
-        for name in sorted(pools, reverse=True):
-            is_new_arena = listing and name not in known and are_votes(listing.files)
-            chosen = choice.for_an_arena() if is_new_arena else choice
-            if chosen != ModelSelection() and (event := settings_event(ledger, name, chosen)):
-                changes.records.insert(0, msgspec.json.encode(event))
-                changes.pools.insert(0, name)
+        if streams:  # After any that the files have.
+            changes.put_last(policy_events(ledger, sorted(pools), options))
+        of_votes = bool(listing and are_votes(listing.files))
+        changes.put_first(_settings_events(ledger, writer.ledger, pools, choice, of_votes=of_votes))
         if changes.records and not dry_run:
             options.progress(f"Publishing {len(changes.records):,} events", 0, 1)
             writer.append(changes.records, changes.pools)
@@ -125,7 +129,21 @@ def publish(
         corrections=changes.corrections,
         conflict_reasons=changes.conflicts,
         dispute_reasons=changes.disputes,
+        vanished=changes.vanished,
+        aliases=changes.aliases,
     )
+
+
+def _settings_events(
+    after: Register, before: Register, pools: set[str], choice: ModelSelection, *, of_votes: bool
+) -> list[PoolSettings]:
+    events = []
+    for pool in sorted(pools):
+        is_new_arena = of_votes and pool not in before.store.pool_numbers
+        chosen = choice.for_an_arena() if is_new_arena else choice
+        if chosen != ModelSelection() and (event := settings_event(after, pool, chosen)):
+            events.append(event)
+    return events
 
 
 def _check_sources(contents: Contents, reading: ReadOptions, replace: bool) -> None:
@@ -152,36 +170,17 @@ def _listing(contents: Contents, pool: str | None, reading: ReadOptions) -> List
     return listing
 
 
-def _warn_of_lookalikes(listing: Listing, ledger: Ledger, reading: ReadOptions) -> None:
-    for history in histories_in(merged(listing, reading, Sources()), Sources()):
-        logged, aliased = {}, set()
+def _check_as_a_replay_would(
+    listing: Listing, ledger: Ledger, changes: Changes, reading: ReadOptions
+) -> None:
+    """Refuses files that disagree with nothing to decide it, and warns of names that look alike."""
+    numbers = (ledger.store.pool_numbers.get(pool, -1) for pool in listing.entries["pool"].unique())
+    held = next(filter(None, map(ledger.rules.policies.get, sorted(numbers))), None)
+    for history in histories_in(listing, reading, reading.policy(held), says_aliases=False):
+        logged, aliased = {}, {alias.name for alias in changes.aliases}
         if history.pool in ledger.store.pool_numbers:
             view = PoolView(ledger, history.pool)
             logged = {standing.team: standing.played for standing in view.standings()}
-            aliased = {name for name, alias in view.aliases.items() if alias.same_as != name}
+            aliased |= {name for name, alias in view.aliases.items() if alias.same_as != name}
         for warning in lookalike_warnings(history, logged, aliased):
             reading.warn(warning)
-
-
-def _add_events(
-    changes: Changes, streams: list[tuple[Events, list[Batch]]], ledger: Register, pool: str | None
-) -> Register:
-    """Returns a register that has the pools' settings as they will be after them."""
-    parts, starts = [read_batch(changes.records)], [len(changes.records)]
-    for _, batches in streams:
-        for whole in batches:
-            parts.append(usable(whole, pool))
-            records, pools = records_in(parts[-1])
-            changes.records += records
-            changes.pools += pools
-            changes.counts["skipped"] += len(whole.records) - len(records)
-        starts.append(starts[-1] + sum(len(whole.records) for whole in batches))
-    batch = replaced(joined(parts), offsets=np.arange(starts[-1]))
-    batch.entries["offset"] = batch.positions
-    trial = DryRun(ledger, batch, joins=True, after=starts[0])
-    for (events, _), start, end in zip(streams, starts, starts[1:], strict=False):
-        rejected = {at - start: why for at, why in trial.rejections.items() if start <= at < end}
-        changes.counts["conflicts"] += len(rejected)
-        changes.conflicts += placed(events, rejected)
-    changes.counts.update(trial.effects())
-    return trial.register

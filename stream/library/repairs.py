@@ -1,6 +1,7 @@
 """Voiding or correcting one match by hand."""
 
 import re
+import time
 from heapq import nlargest
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from stream.events.inputs import Fixture, Result, Void, clean_name
 from stream.events.limits import MAX_COUNTER, MAX_SCORE
 from stream.files.cells.values import score_in
 from stream.ledger.dry_run import DryRun
+from stream.ledger.far_dates import far_ahead_in
 from stream.ledger.ledger import Ledger
 from stream.ledger.match_history import MatchHistory, events_at
 from stream.ledger.view import PoolView
@@ -53,7 +55,7 @@ def void(
     nothing is sent unless the match still has that `version`.
     """
     with writing(log, prefix, create=False) as writer:
-        match = _match(writer, str(match_id), pool, source)
+        match = find_match(writer, str(match_id), pool, source)
         if isinstance(held := match.event, Void):
             return None
         event = Void(pool=held.pool, match_id=held.match_id, source=held.source)
@@ -67,6 +69,7 @@ def correct(
     pool: str | None = None,
     source: str | None = None,
     if_version: int | None = None,
+    allow_future: bool = False,
     prefix: str = DEFAULT_PREFIX,
     **changes: Any,
 ) -> Result | Fixture | None:
@@ -77,12 +80,16 @@ def correct(
     """
     changes = _as_fields(changes)
     with writing(log, prefix, create=False) as writer:
-        match = _match(writer, str(match_id), pool, source)
+        match = find_match(writer, str(match_id), pool, source)
         if match.last is None:
             raise RatingsError(f'Match "{match_id}" has a void but never had a result.')
         if not changes and not isinstance(match.event, Void):
             raise RatingsError(f"Say what to change, as in {option('score', '4-2')}.")
         event = _changed(match.last, changes)
+        if not allow_future and event.played_at != match.last.played_at:
+            batch = read_batch([msgspec.json.encode(event)])
+            for reason in far_ahead_in(writer.ledger.store, batch, time.time_ns() // 1000).values():
+                raise RatingsError(reason)
         return None if event == match.event else _send(writer, event, match, if_version)
 
 
@@ -148,7 +155,9 @@ def _changed(base: Result | Fixture, changes: dict[str, Any]) -> Result | Fixtur
     return checked
 
 
-def _match(writer: Follower, match_id: str, pool: str | None, source: str | None) -> MatchHistory:
+def find_match(
+    writer: Follower, match_id: str, pool: str | None, source: str | None
+) -> MatchHistory:
     views = [PoolView(writer.ledger, name) for name in ([pool] if pool else writer.pools())]
     found = {view.name: match for view in views if (match := view.match(match_id, source))}
     if len(found) > 1:

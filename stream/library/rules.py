@@ -1,14 +1,15 @@
 """Publishing a pool's aliases and settings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import msgspec
+import numpy as np
 
 from stream.codec.batch import read_batch
 from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError
-from stream.events.inputs import DEFAULT_POOL, Alias, PoolSettings
-from stream.files.options import checked_name
+from stream.events.inputs import DEFAULT_POOL, Alias, PoolSettings, Sources
+from stream.files.options import ReadOptions, checked_name, warn_user
 from stream.ledger.dry_run import DryRun
 from stream.ledger.reports.register import Register
 from stream.ledger.view import PoolView, pool_names
@@ -82,6 +83,37 @@ def settings(
         return PoolSettings(
             pool=name, revision=revision or 0, models=as_layer(held), match_minutes=minutes
         )
+
+
+def trust(
+    sources: str | Sequence[str] | None,
+    log: Target = DEFAULT_LOG,
+    *,
+    pool: str | None = None,
+    merge: bool | None = None,
+    within_hours: float | None = None,
+    prefix: str = DEFAULT_PREFIX,
+    warn: Callable[[str], None] = warn_user,
+) -> Sources | None:
+    """Say which sources are right where they differ, the most trusted first, and how they join.
+
+    What is None stays as it is. Returns the event that was appended, or None if all was so.
+    """
+    from stream.files.event_files import policy_events  # It imports polars, which is slow.
+
+    options = ReadOptions(trust=sources, merge=merge, within_hours=within_hours)
+    given = options.policy().trust
+    with writing(log, prefix, create=True) as writer:
+        name, store = _the_pool(writer.ledger, pool), writer.ledger.store
+        rows = store.rows_in(np.flatnonzero(np.array(store.pool_list, object) == name))
+        known = {store.labels[label] for label in np.unique(store.matches["source"][rows]).tolist()}
+        for source in (source for source in given if known and source not in known):
+            unknown = UnknownNameError("source", source, known - {""})
+            warn(f"{unknown} It will be trusted if it comes.")
+        for event in policy_events(writer.ledger, [name], options):
+            writer.append([msgspec.json.encode(event)], [name])
+            return event
+        return None
 
 
 def choice_in(

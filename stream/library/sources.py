@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError
+from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError, option
 from stream.files.options import ReadOptions, checked_name
 from stream.ledger.history import Conditions, History
+from stream.library.dates import When, known_before
 from stream.library.narrowing import narrowed
 from stream.log.contract import Log
 from stream.models.settings import ModelSelection, Overrides
@@ -15,7 +16,12 @@ Results: TypeAlias = Any
 
 
 def load(
-    results: Results, *, pool: str | None = None, where: Conditions | None = None, **reading: Any
+    results: Results,
+    *,
+    pool: str | None = None,
+    where: Conditions | None = None,
+    known_at: When | None = None,
+    **reading: Any,
 ) -> list[History]:
     """Every pool's history, or the named one's. Rows that name no pool go into that one.
 
@@ -23,41 +29,55 @@ def load(
     `source` and `skip_invalid`.
 
     `where` keeps only the results with some labels, as in `{"prompt": "8"}`, and only the pools
-    that have any.
+    that have any. `known_at` keeps only the inputs that a log had recorded by a date or time.
     """
-    return narrowed(_load(results, pool, ReadOptions(**reading)), where)
+    return narrowed(_load(results, pool, ReadOptions(**reading), known_before(known_at)), where)
 
 
-def _load(results: Results, pool: str | None, options: ReadOptions) -> list[History]:
+def _load(
+    results: Results, pool: str | None, options: ReadOptions, known: int | None
+) -> list[History]:
     pool = None if pool is None else checked_name("pool", pool)
     if isinstance(results, History):
+        if known is not None or options.has_policy:
+            raise RatingsError("A history is already settled. Give the option to `stream.load`.")
         return [results]
     if isinstance(results, Log):
-        from stream.workers.follower import Follower
+        from stream.workers.past import caught_up
 
-        follower = Follower(results)
-        follower.catch_up()
+        if options.has_policy:
+            raise RatingsError(
+                "A log keeps its own settings for its sources. Change them with `ratings sources`."
+            )
+        follower = caught_up(results, known)
         if not pool and not follower.pools():
             follower.refuse_frozen(follower.frozen)
         return [follower.history(name) for name in ([pool] if pool else follower.pools())]
-    histories = _read(results, pool, options)
+    histories = _read(results, pool, options, known)
     chosen = [history for history in histories if pool in (None, history.pool)]
     if pool and histories and not chosen:
         raise UnknownNameError("pool", pool, (history.pool for history in histories))
     return chosen
 
 
-def _read(files: Results, pool: str | None, reading: ReadOptions) -> list[History]:
+def _read(
+    files: Results, pool: str | None, reading: ReadOptions, known: int | None
+) -> list[History]:
     # A log needs no polars, and a table needs no ledger: each is slow to import.
     from stream.files.contents import contents_of
     from stream.files.histories import histories_of
     from stream.files.lookalikes import lookalike_warnings
 
     contents = contents_of(files, pool, reading)
+    if known is not None and contents.tables:
+        raise RatingsError(
+            f"{contents.tables[0].name} does not say when its rows were known. "
+            f"{option('known_at')} needs a log, or a file of events from `ratings export`."
+        )
     if contents.events:
         from stream.files.event_files import fold
 
-        histories = fold(contents, pool, reading)
+        histories = fold(contents, pool, reading, known)
     else:
         histories = histories_of(contents.tables, reading)
     if not histories:

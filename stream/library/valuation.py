@@ -131,14 +131,15 @@ def _answer(
 ) -> Valuation:
     check_request(request)
     is_kafka = isinstance(results, Log) and hasattr(results, "cluster")  # It is slow to import.
-    if is_kafka and score_on is None:
+    if is_kafka and score_on is None and reading.get("known_at") is None:
         from stream.log.kafka.valuation_client import ask_worker
 
         return ask_worker(results, request, progress)
     if request.game is not None or results is None:
         return answer_in_time(request, None, progress, threads)
     history = only_one(load(results, pool=request.pool, **reading))
-    trusted = None if score_on is None else only_one(load(score_on, **reading))
+    of_any_file = reading | dict.fromkeys(("known_at", "trust", "merge", "within_hours"))
+    trusted = None if score_on is None else only_one(load(score_on, **of_any_file))
     return answer_in_time(request, history, progress, threads, trusted)
 
 

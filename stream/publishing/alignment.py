@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from stream.columns.entries import VOID
-from stream.files.records import CONTENT
+from stream.columns.entries import UNDATED_SEQUENCES, VOID
+from stream.files.records import CONTENT, SIDES
 from stream.publishing.versions import REPORT
 
+_KEY = ("pool", "source", "key")
 _RUN = 12
 """This many equal rows show that two versions of a file are back in step."""
 
@@ -28,38 +29,66 @@ def with_lasting_ids(rows: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
     """Gives each row whose id we made the id that it was last published under."""
     if last.is_empty() or not rows["key"].count():
         return rows
-    keys = rows.select("pool", "source", "key", "dated").drop_nulls().unique()
-    last = last.filter(pl.col("kind") != VOID).sort("played_at", "sequence", "match_id")
-    is_key = pl.col("match_id").is_in(keys["key"].implode())
-    key = pl.when(is_key).then("match_id").otherwise(pl.col("match_id").str.replace(r"/\d+$", ""))
-    last = last.with_columns(key=key).join(keys, ["pool", "source", "key"], maintain_order="left")
-    repeated = pl.concat(
-        frame.filter((pl.col("key") != pl.col("match_id")) | ~pl.col("dated")).select(
-            "pool", "source", "key"
-        )
-        for frame in (rows, last)
-    ).drop_nulls()
     content = pl.struct(name for name in CONTENT if name != "played_at").hash()
-    old, new = (
-        frame.with_row_index("at")
-        .join(repeated, ["pool", "source", "key"], "semi", maintain_order="left")
-        .select("at", *REPORT, "key", "dated", content=content)
-        .partition_by("pool", "source", "dated", as_dict=True)
-        for frame in (last, rows)
+    new = rows.with_row_index("at").filter(pl.col("key").is_not_null())
+    new = new.select(
+        "at", *REPORT, "key", "dated", meeting=_meeting(pl.col("dated")), content=content
     )
-    ids = rows["match_id"].clone()
-    for group in old.keys() & new.keys():
-        before, after = (side[group].select("match_id", "content") for side in (old, new))
-        if not before.equals(after.head(len(before))):
-            ids.scatter(new[group]["at"], _ids_for(old[group], new[group]))
+    # A mended row keeps its first id, so it is a row's date and names that say what its key is.
+    was_dated = ~pl.col("sequence").is_between(*UNDATED_SEQUENCES) | new["dated"].all()
+    old = (
+        last.filter(pl.col("kind") != VOID)
+        .join(rows.filter(pl.col("key").is_null()), REPORT, "anti")
+        .sort("played_at", "sequence", "match_id")
+        .select(*REPORT, meeting=_meeting(was_dated), content=content)
+        .join(
+            new.select(*_KEY, "dated", "meeting").unique(),
+            [*_KEY[:2], "meeting"],
+            maintain_order="left",
+        )
+    )
+    in_doubt = _keys_in_doubt(old, new)
+    olds, news = (
+        frame.join(in_doubt, _KEY, "semi", maintain_order="left").partition_by(
+            "pool", "source", "dated", as_dict=True
+        )
+        for frame in (old, new)
+    )
+    ids, mended = (
+        rows["match_id"].clone(),
+        old.filter(~pl.col("match_id").str.starts_with(pl.col("key"))),
+    )
+    for group, after in news.items():
+        before = olds.get(group, old.clear())
+        own = mended.filter(pool=group[0], source=group[1])["match_id"]
+        same = ["match_id", "content"]
+        if len(own) or not before.select(same).equals(after.select(same).head(len(before))):
+            ids.scatter(after["at"], _ids_for(before, after, own))
     return rows.with_columns(match_id=ids)
 
 
-def _ids_for(old: pl.DataFrame, new: pl.DataFrame) -> list[str]:
+def _meeting(dated: pl.Expr) -> pl.Expr:
+    """A hash of what an id is made from."""
+    players = pl.col("sides").str.replace_all(r',"(place|score)":[^,}]*|,"shares":\[[^]]*\]', "")
+    return pl.struct(pl.when(dated).then("played_at").alias("time"), *SIDES, players).hash()
+
+
+def _keys_in_doubt(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """Those of all undated rows; and of changed rows that share a key, or want another's id."""
+    same = [*REPORT, "key", "content"]
+    changed = pl.concat(a.join(b, same, "anti").select(_KEY) for a, b in ((old, new), (new, old)))
+    shared = [f.filter(pl.col("key") != pl.col("match_id")).select(_KEY) for f in (old, new)]
+    mended = old.filter(~pl.col("match_id").str.starts_with(pl.col("key")))
+    shared.append(new.join(mended, REPORT, "semi").select(_KEY))
+    undated = new.filter(~pl.col("dated")).select(_KEY)
+    return pl.concat([changed.join(pl.concat(shared), _KEY, "semi"), undated])
+
+
+def _ids_for(old: pl.DataFrame, new: pl.DataFrame, mended: pl.Series) -> list[str]:
     rows = ([*map(Row._make, frame.select("key", "content").iter_rows())] for frame in (old, new))
     pairs = align(*rows, keys_have_times=new["dated"][0])
     old_ids = old["match_id"].to_list()
-    taken = set(old_ids)
+    taken = {*old_ids, *mended}
     meetings = defaultdict[str, Iterable[int]](lambda: count(1))
 
     def unused(key: str) -> str:

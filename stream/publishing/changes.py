@@ -1,22 +1,32 @@
 """The events that bring a log up to date with a source's rows."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from stream.codec.batch import read_batch
-from stream.columns.entries import FIXTURE, NO_ROW, RESULT, VOID
+from stream.columns.entries import FIXTURE, RESULT, VOID
+from stream.columns.interner import ABSENT
 from stream.columns.matches import UNPLAYED
-from stream.files.checks import MOST_LISTED
+from stream.events.inputs import Alias, PoolEvent
+from stream.events.times import format_time
+from stream.files.checks import MOST_LISTED, report_bad_rows
+from stream.files.event_files import policy_events
 from stream.files.listing import Listing, describe
+from stream.files.options import ReadOptions
 from stream.files.records import CONTENT, ENDING, SIDES, encode, frame_of, mark
 from stream.ledger.dry_run import DryRun
+from stream.ledger.far_dates import are_far_ahead, far_ahead
 from stream.ledger.reports.admission import OUTDATED, REPEATED
 from stream.ledger.reports.register import Register
+from stream.publishing.aliases import aliases_shown_by
 from stream.publishing.alignment import with_lasting_ids
+from stream.publishing.mends import with_mended_ids
 from stream.publishing.placing import placed
 from stream.publishing.renaming import with_lasting_sources
 from stream.publishing.rivals import rivals_in
@@ -35,6 +45,17 @@ class Changes:
     conflicts: list[str] = field(default_factory=list)
     disputes: list[str] = field(default_factory=list)
     corrections: list[str] = field(default_factory=list)
+    vanished: list[str] = field(default_factory=list)
+    aliases: list[Alias] = field(default_factory=list)
+
+    def put_first(self, events: Sequence[PoolEvent]) -> None:
+        """So that no result is rated twice."""
+        self.records[:0] = map(msgspec.json.encode, events)
+        self.pools[:0] = [event.pool for event in events]
+
+    def put_last(self, events: Sequence[PoolEvent]) -> None:
+        self.records += map(msgspec.json.encode, events)
+        self.pools += [event.pool for event in events]
 
     def add_matches(self, frame: pl.DataFrame, *extra: pl.Expr) -> None:
         self.records += encode(frame, *extra)
@@ -51,19 +72,32 @@ class Changes:
 
 
 def changes_for(
-    listing: Listing, pools: list[str], ledger: Register, source: str, *, replace: bool
+    listing: Listing,
+    pools: list[str],
+    ledger: Register,
+    reading: ReadOptions,
+    *,
+    replace: bool,
+    now: int | None,
 ) -> Changes:
-    """The unnamed source is ""."""
+    """With the time `now`, a result that is dated far ahead is a bad row."""
+    source = reading.source or ""
     changes, own, held = Changes(), mark(source), Held(ledger.store, pools, source)
+    changes.put_first(policy_events(ledger, pools, reading))
     last = held.last_published()
     rows = with_lasting_ids(with_lasting_sources(frame_of(listing), last), last)
+    rows = with_mended_ids(rows, last)
     # An edit takes the revision of a repair that it follows: the ledger then merges the two.
     next_revision = pl.max_horizontal(pl.col("top") + 1, "repair")
 
     unlisted = last.filter("own", pl.col("kind") != VOID).join(
         rows, REPORT, "anti", maintain_order="left"
     )
+    if not source:  # Another file's rows have not gone from this one.
+        unlisted = unlisted.filter(pl.col("source").is_in(rows["source"].unique().implode()))
     unlisted = _still_counting(held.beside(unlisted))
+    for row in unlisted.head(MOST_LISTED).iter_rows(named=True):
+        changes.vanished.append(f"{row['match_id']}: {describe(row)}")
     changes.counts["voided" if replace else "unlisted"] += len(unlisted)
     if replace:
         changes.add_voids(unlisted.with_columns(revision=next_revision), own)
@@ -74,6 +108,7 @@ def changes_for(
         before.select(pl.all().name.prefix("last_"))
     )
     rows = verdicts_of(rows.with_row_index("at"), named=bool(source), replace=replace)
+    rows = rows if now is None else _without_far_dates(rows, listing, ledger, reading, now)
     verdict = pl.col("verdict")
 
     # A duplicate changes no rating, but shows that this source lists the match.
@@ -111,6 +146,24 @@ def _still_counting(unlisted: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _without_far_dates(
+    rows: pl.DataFrame, listing: Listing, ledger: Register, reading: ReadOptions, now: int
+) -> pl.DataFrame:
+    is_moved = pl.col("played_at").ne_missing(pl.col("last_played_at")) | (
+        pl.col("verdict") == "new"
+    )
+    ahead = rows.filter(pl.col("played_at") > now, "dated").filter(
+        pl.col("verdict").is_in(["new", "corrected"]), is_moved
+    )
+    pools = np.array([ledger.store.pool_numbers.get(pool, ABSENT) for pool in ahead["pool"]], "i4")
+    far = ahead.filter(are_far_ahead(ledger.store, pools, ahead["played_at"].to_numpy(), now))
+    if far.is_empty():
+        return rows
+    listed = far.select("at", "played_at").head(MOST_LISTED).iter_rows()
+    report_bad_rows([f"{listing.place(at)}: {far_ahead(t)}" for at, t in listed], len(far), reading)
+    return rows.with_columns(rows["verdict"].clone().scatter(far["at"], "skipped"))
+
+
 def _may_meet_others(sent: pl.DataFrame, ledger: Register) -> bool:
     """Otherwise each row is one match, and the ledger will take it."""
     if sent["has_revision"].any() or (sent["repair"] >= 0).any():
@@ -135,12 +188,14 @@ def _after_dry_run(
 
     The sent rows are the last of the records. Returns the reason for each conflict, by row.
     """
-    trial, first = (
-        DryRun(ledger, read_batch(changes.records), joins=True),
-        len(changes.records) - len(sent),
-    )
+    trial = DryRun(ledger, read_batch(changes.records), joins=True)
+    if aliases := aliases_shown_by(trial, sent, ledger):
+        changes.put_first(aliases)
+        trial = DryRun(ledger, read_batch(changes.records), joins=True)
+        changes.aliases = [alias for at, alias in enumerate(aliases) if at not in trial.rejections]
+    first = len(changes.records) - len(sent)
     at, verdicts = sent["at"].to_numpy(), sent["verdict"].to_numpy().astype(object)
-    is_idle = np.isin(trial.recorded.verdicts[first:], [REPEATED, OUTDATED])
+    is_idle = np.isin(trial.recorded.verdicts[-len(sent) :], [REPEATED, OUTDATED])
     adds_match = np.isin(np.arange(len(sent)) + first, trial.founders)
     verdicts[is_idle | ((verdicts == "new") & ~adds_match)] = "unchanged"
     reasons = {
@@ -150,7 +205,7 @@ def _after_dry_run(
     kept[list(trial.rejections)] = False
     verdicts[list(reasons)] = "conflicts"
     for position, why in rivals_in(trial).items():
-        if position != NO_ROW and verdicts[position - first] == "unchanged":
+        if position >= first and verdicts[position - first] == "unchanged":
             verdicts[position - first], reasons[position - first] = "disputed", why
     changes.records = [*compress(changes.records, kept)]
     changes.pools = [*compress(changes.pools, kept)]
@@ -182,4 +237,6 @@ def _summarise(
         edits = [name for name in CONTENT if row[name] != row[f"last_{name}"]]
         is_new_result = {*edits} & {*ENDING, *SIDES, "sides"}
         what = f"{describe(row, 'held_')} → {describe(row)}" if is_new_result else ", ".join(edits)
+        if edits == ["played_at"]:
+            what = " → ".join(format_time(row[f"{of}played_at"]) for of in ("last_", ""))
         changes.corrections.append(f"{row['match_id']}: {what or 'revision'}")

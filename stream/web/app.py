@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from litestar import Litestar, Response, get
+from litestar import Litestar, Response, Router, get
 from litestar.datastructures import CacheControlHeader, State
 from litestar.di import Provide
 from litestar.exceptions import NotFoundException
@@ -12,6 +12,7 @@ from litestar.static_files import create_static_files_router
 
 from stream.web import openapi
 from stream.web.guard import Access, Guard
+from stream.web.past import service_as_known
 from stream.web.problems import respond
 from stream.web.routes import (
     arenas,
@@ -20,6 +21,7 @@ from stream.web.routes import (
     jobs,
     matches,
     matchmaking,
+    sources,
     studies,
     tables,
     teams,
@@ -29,18 +31,7 @@ from stream.web.routes.parameters import known_parameters
 from stream.web.service import Service
 
 STATIC = Path(__file__).with_name("static")
-_AREAS: tuple[Any, ...] = (
-    writes,
-    tables,
-    arenas,
-    teams,
-    matches,
-    matchmaking,
-    studies,
-    jobs,
-    events,
-    health,
-)
+_QUESTIONS: tuple[Any, ...] = (tables, arenas, teams, matches, sources, matchmaking, studies)
 
 
 def build_app(service: Service, access: Access) -> Guard:
@@ -60,7 +51,11 @@ def build_app(service: Service, access: Access) -> Guard:
         if request.scope["path"] not in shipped:
             raise NotFoundException
 
-    routes = [route for area in _AREAS for route in area.ROUTES]
+    questions = [*(route for area in _QUESTIONS for route in area.ROUTES), *jobs.STARTS]
+    as_known = Router(
+        "/", route_handlers=questions, dependencies={"service": service_as_known(service)}
+    )
+    routes: list[Any] = [*writes.ROUTES, as_known, *jobs.ROUTES, *events.ROUTES, *health.ROUTES]
     dependencies = {"service": Provide(lambda: service, sync_to_thread=False)}
     # Described apart, as Litestar would also serve documentation pages that load from a CDN.
     described = Litestar(

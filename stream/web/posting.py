@@ -1,5 +1,6 @@
 """Appending posted events: all of them, or none."""
 
+import time
 from collections.abc import Mapping
 
 import msgspec
@@ -8,6 +9,7 @@ import numpy as np
 from stream.accel.compiled import Array, kernel
 from stream.codec.batch import read_new_batch
 from stream.ledger.dry_run import DryRun
+from stream.ledger.far_dates import far_ahead_in
 from stream.web import limits
 from stream.web.problems import Reason, Refusal
 from stream.workers.follower import EmbeddedRater, Follower
@@ -33,13 +35,17 @@ class Receipt(msgspec.Struct, frozen=True, omit_defaults=True):
     ignored: list[Reason] = []
 
 
-def post_events(follower: Follower, body: bytes) -> Receipt:
+def post_events(follower: Follower, body: bytes, *, allow_future: bool = False) -> Receipt:
     records = _records_in(body)
     if not records:
         return Receipt(0, None, {})
     batch = read_new_batch(records)
     pools = [pool or "" for pool in batch.pools()]
     with follower.exclusive():
+        if not allow_future:
+            batch = batch.refusing(
+                far_ahead_in(follower.ledger.store, batch, time.time_ns() // 1000)
+            )
         trial = DryRun(follower.ledger, batch)
         if not (reasons := trial.rejections):
             ends = follower.append(records, pools)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from contextvars import copy_context
+from copy import copy
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -97,6 +98,17 @@ class Service:
         self.feed, self.jobs, self.bodies = Feed(self.log, self._behind.set), Jobs(), Bodies()
         self._following = threading.Thread(target=self._follow, name="follow", daemon=True)
         self._following.start()
+
+    def answering_from(self, follower: Follower) -> "Service":
+        """For reads of another ledger of the same log. It shares these threads, so leave it open."""
+        other = copy(self)
+        other.follower, other._answer_bytes = follower, 0
+        other._answers, other._histories, other._copies = (
+            OrderedDict(),
+            OrderedDict(),
+            OrderedDict(),
+        )
+        return other
 
     async def write(self, work: Callable[[], T], *, collect: bool = False) -> T:
         """Run something that appends.
@@ -216,17 +228,17 @@ class Service:
 
     def _refitted(self, pool: str, needed: dict[int, int], refit: Refit) -> _Answer:
         """From a copy of the pool that has all that the ledger had when the request came."""
-        copy = self._copies.pop(pool, None)
-        if not copy or any(copy.positions.get(p, 0) < at for p, at in needed.items()):
+        held = self._copies.pop(pool, None)
+        if not held or any(held.positions.get(p, 0) < at for p, at in needed.items()):
             with self.view(pool) as view:
                 history = self.history(pool)
-                is_same = copy and copy.refits.whole is history
-                refits = copy.refits if copy and is_same else Refits(history, view.forecasting()[0])
-                copy = _Copy(dict(self.follower.positions), self.offset_of(pool), refits)
-        self._copies[pool] = copy
+                is_same = held and held.refits.whole is history
+                refits = held.refits if held and is_same else Refits(history, view.forecasting()[0])
+                held = _Copy(dict(self.follower.positions), self.offset_of(pool), refits)
+        self._copies[pool] = held
         if len(self._copies) > _KEPT_HISTORIES:
             self._copies.popitem(last=False)
-        return _Answer(copy.positions, msgspec.json.encode(refit.work(copy.refits, copy.offset)))
+        return _Answer(held.positions, msgspec.json.encode(refit.work(held.refits, held.offset)))
 
     def _keep(self, key: Hashable, answer: _Answer) -> None:
         if old := self._answers.pop(key, None):

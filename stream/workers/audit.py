@@ -1,16 +1,22 @@
 """How far a log has got, and whether its published table is right."""
 
+import time
 from collections import defaultdict
+from contextlib import suppress
 
 from msgspec import Struct
 
 from stream.codec.batch import Batch
+from stream.errors import LogUnavailableError, RatingsError
 from stream.events.outputs import TableRow
+from stream.events.times import format_time
+from stream.ledger.far_dates import rows_far_ahead
 from stream.ledger.standings import standings_of
 from stream.ledger.view import PoolView, pool_names
 from stream.log.contract import Log
 from stream.workers.driver import LedgerDriver, isolating_faults
 from stream.workers.folding import fold
+from stream.workers.follower import Follower
 
 
 class PartitionStatus(Struct, frozen=True):
@@ -28,9 +34,19 @@ class PoolStatus(Struct, frozen=True):
     offset: int
 
 
+class FarAhead(Struct, frozen=True):
+    """The first of a pool's `results` that are dated over a year ahead of today and of the rest."""
+
+    pool: str
+    match_id: str
+    played_at: str
+    results: int
+
+
 class Status(Struct, frozen=True):
     partitions: list[PartitionStatus]
     pools: list[PoolStatus]
+    far_ahead: list[FarAhead]
 
 
 class Difference(Struct, frozen=True):
@@ -51,7 +67,7 @@ class Verification(Struct, frozen=True):
 
 
 def status(log: Log) -> Status:
-    """From the checkpoints and the published table, so it does not read the history."""
+    """The counts come from the checkpoints and the published table."""
     rated, ends = log.checkpoints(), log.end_of_inputs()
     by_pool = defaultdict[str, list[TableRow]](list)
     for row in log.table():
@@ -68,7 +84,24 @@ def status(log: Log) -> Status:
             )
             for pool, rows in sorted(by_pool.items())
         ],
+        _far_ahead(log),
     )
+
+
+def _far_ahead(log: Log) -> list[FarAhead]:
+    """Posts and `publish` refuse these, but any producer can write to Kafka."""
+    try:
+        follower = Follower(log, strays_wait_s=0)
+        with suppress(LogUnavailableError):  # No worker may be there to forward strays.
+            follower.catch_up(wait=False)
+    except RatingsError:  # The counts are wanted most when the log is damaged.
+        return []
+    store, now, found = follower.ledger.store, time.time_ns() // 1000, []
+    for pool, number in sorted(store.pool_numbers.items()):
+        if len(rows := rows_far_ahead(store, number, now)):
+            played_at = format_time(store.matches["played_at"][rows[0]])
+            found.append(FarAhead(pool, store.match_ids(rows[:1])[0], played_at, len(rows)))
+    return found
 
 
 def verify(log: Log) -> Verification:

@@ -6,13 +6,16 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from stream.errors import RatingsError, option
 from stream.files.options import ReadOptions
+
+if TYPE_CHECKING:
+    import httpx
 
 _CHUNK_BYTES = 1 << 24
 _TIMEOUT_S = 30.0
@@ -24,6 +27,12 @@ class Document(NamedTuple):
 
     name: str
     data: bytes
+
+
+class RefusedDownloadError(RatingsError):
+    def __init__(self, message: str, status: int, retry_after: str) -> None:
+        super().__init__(message)
+        self.status, self.retry_after = status, retry_after
 
 
 def open_document(file: Any, reading: ReadOptions) -> Document:
@@ -53,8 +62,8 @@ def _fetch(file: Any, reading: ReadOptions) -> Document:
         )
     if file == "-":
         return Document("stdin", _gathered("stdin", _chunks(sys.stdin.buffer), reading))
-    if str(file).lower().startswith(("http://", "https://")):
-        return _download(str(file), reading)
+    if is_url(file):
+        return download(str(file), reading)
     path = Path(file).expanduser()
     name = os.fsencode(file).decode(errors="replace")
     try:
@@ -69,21 +78,50 @@ def _fetch(file: Any, reading: ReadOptions) -> Document:
         raise RatingsError(f"Cannot read {name}: {error.strerror}.") from None
 
 
-def _download(url: str, reading: ReadOptions) -> Document:
+def download(url: str, reading: ReadOptions, headers: Mapping[str, str] | None = None) -> Document:
+    """The headers go to the URL's own site, and to no other that it redirects to."""
     import httpx
+
+    def add_headers(request: httpx.Request) -> None:
+        is_own = _site_of(request.url) == _site_of(httpx.URL(url))
+        for header, value in (headers or {}).items():
+            request.headers.pop(header, None)
+            if is_own:
+                request.headers[header] = value
 
     name = "the URL"
     try:
-        # A password or a signed query must not reach messages or the log.
-        parts = urlsplit(url)
-        name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        with httpx.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT_S) as response:
+        name = shown_url(url)
+        with (
+            httpx.Client(timeout=_TIMEOUT_S, event_hooks={"request": [add_headers]}) as client,
+            client.stream("GET", url, follow_redirects=True) as response,
+        ):
             if not response.is_success:
                 status = f"{response.status_code} {response.reason_phrase}"
-                raise RatingsError(f"Cannot download {name}: the server answered {status}.")
+                raise RefusedDownloadError(
+                    f"Cannot download {name}: the server answered {status}.",
+                    response.status_code,
+                    response.headers.get("Retry-After", ""),
+                )
             return Document(name, _gathered(name, response.iter_bytes(), reading))
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-        raise RatingsError(f"Cannot download {name}: {error or type(error).__name__}.") from None
+        raise RatingsError(
+            f"Cannot download {name}: {str(error) or type(error).__name__}."
+        ) from None
+
+
+def is_url(file: object) -> bool:
+    return str(file).lower().startswith(("http://", "https://"))
+
+
+def shown_url(url: str) -> str:
+    """A password or a signed query must not reach messages or the log."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def _site_of(url: "httpx.URL") -> tuple[str, str, int | None]:
+    return url.scheme, url.host, url.port
 
 
 def _chunks(file: IO[Any] | gzip.GzipFile) -> Iterator[bytes]:

@@ -73,4 +73,5 @@ def _decoded(body: bytes, kind: type[T]) -> T:
         raise RatingsError(f"The job is not valid: {error!s:.300}.") from None
 
 
-ROUTES = [start_simulation, start_valuation, list_jobs, get_job, cancel_job]
+STARTS = [start_simulation, start_valuation]
+ROUTES = [list_jobs, get_job, cancel_job]

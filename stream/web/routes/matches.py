@@ -18,6 +18,7 @@ from stream.events.times import format_time, parse_times
 from stream.ledger.history import History
 from stream.ledger.match_history import Reported
 from stream.library.dates import end_of
+from stream.library.feeds.match_record import PublishedForecast, record_of
 from stream.web.problems import Refusal
 from stream.web.refits import Refit, Refits
 from stream.web.results import Played, involving, played
@@ -69,7 +70,8 @@ class MatchReport(Struct, frozen=True):
     """`event` is the version that counts; `last` is the same or, for a void, what it withdrew.
 
     To change the match, post it with `by_hand`, `next_revision`, and `version` as `if_version`.
-    The forecast of a played match uses only the results before it.
+    `forecast` of a played match is from the results now before it. `before_start` and
+    `with_result` are the forecasts that were published, which nothing later changes.
     """
 
     event: Result | Fixture | Void
@@ -80,6 +82,8 @@ class MatchReport(Struct, frozen=True):
     reports: list[Reported]
     forecast: Prediction | None
     effects: list[Effect]
+    before_start: PublishedForecast | None
+    with_result: PublishedForecast | None
 
 
 @get("/api/results", reply=Results)
@@ -194,7 +198,8 @@ async def match(
         elif (known_as := str(event.match_id)) in history.fixture_ids:
             fixture = history.fixtures[[history.fixture_ids.index(known_as)]]
             prediction = predict_each(states, history, fixture, [known_as])[0]
-        made = MatchReport(**msgspec.structs.asdict(found), forecast=prediction, effects=effects)
+        record = msgspec.structs.asdict(record_of(found, service.follower))
+        made = MatchReport(**record, last=found.last, forecast=prediction, effects=effects)
         if isinstance(event, Fixture) and prediction and history.settings.fitted:
             return Refit(lambda refits, _: _with_refitted_forecast(made, refits))
         return made

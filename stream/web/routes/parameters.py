@@ -42,6 +42,7 @@ MinOffset = Annotated[
     int | None,
     QueryParameter(ge=0, le=MAX_COUNTER, description="Wait until this offset is reflected."),
 ]
+AllowFuture = Annotated[bool, QueryParameter(description="Take results dated over a year ahead.")]
 Start = Annotated[int, QueryParameter(ge=0, le=MAX_COUNTER, description="How many rows to skip.")]
 Limit = Annotated[int, QueryParameter(ge=1, le=MAX_PAGE, description="The most rows to give.")]
 

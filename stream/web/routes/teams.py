@@ -28,6 +28,7 @@ from stream.web.routes.parameters import (
     model_in,
 )
 from stream.web.service import Asked
+from stream.workers.past import PastFollower
 
 
 class Step(Played, frozen=True):
@@ -91,7 +92,8 @@ async def team_history(
         standing = next((row for row in table if row.team == name), None)
         others = [row for row in table if standing and row is not standing]
         others.sort(key=lambda row: abs(row.rank - (standing or row).rank))
-        restated = [] if as_of else restatements(service, history, arrivals, name, chosen)
+        is_past = as_of or isinstance(service.follower, PastFollower)
+        restated = [] if is_past else restatements(service, history, arrivals, name, chosen)
         return TeamHistory(
             name,
             chosen,

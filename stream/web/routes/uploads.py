@@ -13,7 +13,7 @@ from stream.files.layouts.spec import LayoutSpec, built_in, spec_in
 from stream.library.inspection import inspect
 from stream.library.publishing import Published, publish
 from stream.web import limits
-from stream.web.routes.parameters import Posted, Shared, named
+from stream.web.routes.parameters import AllowFuture, Posted, Shared, named
 
 Columns = Annotated[list[str] | None, QueryParameter(description="FIELD=NAME. Repeatable.")]
 Layout = Annotated[
@@ -53,6 +53,7 @@ async def files(
     encoding: Encoding = None,
     sheet: Sheet = None,
     skip_invalid: Annotated[bool, QueryParameter(description="Go on without bad rows.")] = False,
+    allow_future: AllowFuture = False,
     dry_run: Annotated[bool, QueryParameter(description="Only say what would change.")] = False,
 ) -> Response[Upload]:
     """Publish a file of results, as `ratings publish` does.
@@ -69,6 +70,7 @@ async def files(
             source=source,
             replace=replace,
             dry_run=dry_run,
+            allow_future=allow_future,
             skip_invalid=skip_invalid,
             warn=warnings.append,
             report=lines.append,

@@ -6,7 +6,7 @@ from stream.events.inputs import InputEvent
 from stream.web.limits import MAX_BODY_BYTES
 from stream.web.posting import Receipt, post_events
 from stream.web.routes import uploads
-from stream.web.routes.parameters import Posted, Shared
+from stream.web.routes.parameters import AllowFuture, Posted, Shared
 
 
 @post(
@@ -25,14 +25,18 @@ from stream.web.routes.parameters import Posted, Shared
     body=InputEvent | list[InputEvent],
     reply=Receipt,
 )
-async def events(service: Shared, request: Posted) -> Response[Receipt]:
+async def events(
+    service: Shared, request: Posted, allow_future: AllowFuture = False
+) -> Response[Receipt]:
     """Append one event, or a list of them.
 
     Success means that every event is durable and counts. If any is invalid (422) or conflicts
     with the log (409), none is stored and the reply gives each reason. Posting again is harmless.
     """
     async with service.bodies.received(request) as body:
-        receipt = await service.write(lambda: post_events(service.follower, body.getvalue()))
+        receipt = await service.write(
+            lambda: post_events(service.follower, body.getvalue(), allow_future=allow_future)
+        )
     return Response(receipt, status_code=207 if receipt.rejected else 200)
 
 

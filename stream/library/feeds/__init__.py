@@ -1,0 +1,1 @@
+"""Taking results from several sources, and asking what each of them said."""
