@@ -84,7 +84,8 @@ def publish(
     from stream.library.feeds import polling
 
     with source.reading() as reading:
-        how = reading | source.policy() | {"prefix": source.prefix, "pool": source.pool}
+        how = reading | source.policy()
+        how |= {"prefix": source.prefix, "pool": source.pool}
         how |= {"replace": replace, "dry_run": dry_run, "allow_future": allow_future}
         how["settings"], named = source.choice(), bool(source.source_name)
         if every is None:

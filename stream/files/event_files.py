@@ -8,7 +8,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from stream.codec.batch import Batch, read_batch, read_new_batch
-from stream.codec.decoding import pool_named_in
 from stream.errors import PoolFrozenError
 from stream.events.inputs import Alias, Sources
 from stream.files.checks import MOST_LISTED, report_bad_rows
@@ -29,9 +28,11 @@ _EVENTS_IN_A_BATCH = 100_000
 def batches_of(events: Events, pool: str | None, reading: ReadOptions) -> Iterator[Batch]:
     """Offsets count the file's events. Bad ones are reported after the last batch."""
     records, refused = events.records, dict[int, str]()
+    # Where some events name a pool, those that name none mean the default one.
+    home = pool if pool and not any(b'"pool"' in record for record in records) else None
     for start in range(0, len(records), _EVENTS_IN_A_BATCH):
         part = records[start : start + _EVENTS_IN_A_BATCH]
-        batch = read_new_batch(_in_pool(part, pool) if pool else part, start + np.arange(len(part)))
+        batch = read_new_batch(_in_pool(part, home) if home else part, start + np.arange(len(part)))
         refused |= {start + at: reason for at, reason in batch.refused.items()}
         reading.progress(f"Reading {events.name}", start + len(part), len(records))
         yield batch
@@ -46,11 +47,10 @@ def placed(events: Events, reasons: dict[int, str]) -> list[str]:
 
 
 def _in_pool(records: Sequence[bytes], pool: str) -> list[bytes]:
-    """Gives the pool to events that name none. A later key overrides an earlier one."""
     opening = b'{"pool":' + msgspec.json.encode(pool) + b","
     return [
         opening + record.lstrip()[1:]
-        if record.lstrip().startswith(b"{") and pool_named_in(record) is None
+        if record.lstrip().startswith(b"{")
         else record
         for record in records
     ]

@@ -11,6 +11,7 @@ _TEXTS_AND_THE_REST = r'"(?:[^"\\]|\\.)*"|[^"]+'
 _DATE = 0
 
 col = pl.col
+_KEPT_BEFORE = col("kept").cum_sum().over(_SOURCE).alias("kept_before")
 
 
 def with_mended_ids(rows: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
@@ -24,7 +25,13 @@ def with_mended_ids(rows: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
     new = _marked(rows.with_row_index("at"), last)
     if new["kept"].all():
         return rows
+    # A file may have been renamed as well, and its other rows show whose it is.
+    whose = col("source").filter("kept").first().over("pool", "file")
+    is_known = col("kept").any().over(_SOURCE)
+    new = new.with_columns(source=pl.when(is_known).then("source").otherwise(whose))
+    new = new.with_columns(_KEPT_BEFORE)
     old = _marked(last.sort("played_at", "sequence", "match_id").with_row_index("at"), rows)
+    old = old.with_columns(_KEPT_BEFORE)
     listed = new.group_by(_SOURCE).agg(
         col("dated").all(),
         first=col("played_at").min(),
@@ -49,14 +56,15 @@ def with_mended_ids(rows: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
     )
     if pairs.is_empty():
         return rows
-    return rows.with_columns(rows["match_id"].clone().scatter(pairs["at_new"], pairs["match_id"]))
+    return rows.with_columns(
+        rows[name].clone().scatter(pairs["at_new"], pairs[name]) for name in ("match_id", "source")
+    )
 
 
 def _marked(frame: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
     both = other.select(*REPORT, kept=True)
     frame = frame.join(both, REPORT, "left", maintain_order="left")
-    kept = col("kept").is_not_null()
-    return frame.with_columns(kept=kept, kept_before=kept.cum_sum().over(_SOURCE))
+    return frame.with_columns(col("kept").is_not_null())
 
 
 def _variants(frame: pl.DataFrame) -> pl.DataFrame:

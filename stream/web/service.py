@@ -100,7 +100,7 @@ class Service:
         self._following.start()
 
     def answering_from(self, follower: Follower) -> "Service":
-        """For reads of another ledger of the same log. It shares these threads, so leave it open."""
+        """For reads of another ledger of the same log. It shares these threads: never close it."""
         other = copy(self)
         other.follower, other._answer_bytes = follower, 0
         other._answers, other._histories, other._copies = (

@@ -40,8 +40,8 @@ def sources(
     if not source.files and (policy := source.policy()):
         if source.known_at:
             raise RatingsError("--known-at asks about the past, which --trust cannot change.")
-        place = {"pool": source.pool, "prefix": source.prefix, "warn": ReadingBar().warn}
-        if not rules.trust(policy.pop("trust", None), source.log, **policy | place):
+        policy |= {"pool": source.pool, "prefix": source.prefix, "warn": ReadingBar().warn}
+        if not rules.trust(policy.pop("trust", None), source.log, **policy):
             note("That is already so: nothing was sent.")
         source = replace(source, trust=None, merge=None, within_hours=None)
     survey = comparing.sources(only_one(source.histories(allow_disputes=True)), as_of=as_of)

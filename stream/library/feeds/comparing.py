@@ -26,5 +26,5 @@ def disputes(
 def _histories(
     results: Results, pool: str | None, as_of: When | None, reading: dict[str, Any]
 ) -> list[History]:
-    histories = load(results, pool=pool, **reading | {"allow_disputes": True})
+    histories = load(results, pool=pool, allow_disputes=True, **reading)
     return [each if as_of is None else each.until(end_of(as_of)) for each in histories]

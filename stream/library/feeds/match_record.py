@@ -25,11 +25,7 @@ from stream.workers.past import PastFollower, caught_up
 _WORTH_HALVING = 20_000
 
 
-class _Placed(Struct):
-    offset: int
-
-
-_decode, _decode_place = (msgspec.json.Decoder(kind).decode for kind in (Forecast, _Placed))
+_decode = msgspec.json.Decoder(Forecast).decode
 
 
 class PublishedForecast(Struct, frozen=True):
@@ -135,7 +131,7 @@ def _outputs_since(log: Log, pool: str, offset: int) -> Iterator[list[Output]]:
             raise
         except RatingsError:  # Kafka has expired it, and position 0 is the oldest that it keeps.
             break
-        if first and _decode_place(first[0].value).offset < offset:
+        if first and _decode(first[0].value).offset < offset:
             low = middle
         else:
             high = middle

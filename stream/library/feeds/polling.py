@@ -140,14 +140,14 @@ class _Feed(ExitStack):
     def _publish(self, document: Document, **more: Any) -> Published:
         if not isinstance(self._log, Follower):
             self._log = writer_for(self.enter_context(opened(self._log, self._prefix, create=True)))
-        options = self._options | more | {"repeats": False}
+        options = self._options | more
         if options.get("replace"):
-            trial = publish(document, self._log, **options | _QUIET | {"dry_run": True})
+            trial = publish(document, self._log, **options | _QUIET | _DRY_RUN)
             if trial.voided and not (
                 trial.new + trial.unchanged + trial.corrected + trial.fixtures
             ):
                 raise RatingsError(f"{document.name} lists no matches, so nothing was voided.")
-        return publish(document, self._log, **options)
+        return publish(document, self._log, repeats=False, **options)
 
     def is_hopeless(self, error: RatingsError) -> bool:
         if isinstance(error, RefusedDownloadError):
@@ -171,6 +171,7 @@ class _Feed(ExitStack):
 
 
 _QUIET: dict[str, Any] = {"warn": lambda _: None, "report": None}
+_DRY_RUN: dict[str, Any] = {"dry_run": True}
 
 
 def _source_of(url: str) -> str:
