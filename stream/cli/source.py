@@ -191,12 +191,12 @@ class Source(Reading):
         """Each chosen pool as stored. Lay `choice()` over one to get the settings to use."""
         from stream.files.lookalikes import unmatched_ratings
 
-        histories = self._loaded()
+        histories = self._loaded(more)
         for warning in unmatched_ratings(histories, self.choice()):
             ReadingBar().warn(warning)
         return histories
 
-    def _loaded(self) -> list["History"]:
+    def _loaded(self, more: dict[str, Any]) -> list["History"]:
         from stream.library.sources import load
         from stream.log.connect import open_log
 

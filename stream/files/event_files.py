@@ -49,9 +49,7 @@ def placed(events: Events, reasons: dict[int, str]) -> list[str]:
 def _in_pool(records: Sequence[bytes], pool: str) -> list[bytes]:
     opening = b'{"pool":' + msgspec.json.encode(pool) + b","
     return [
-        opening + record.lstrip()[1:]
-        if record.lstrip().startswith(b"{")
-        else record
+        opening + record.lstrip()[1:] if record.lstrip().startswith(b"{") else record
         for record in records
     ]
 

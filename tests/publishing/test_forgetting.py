@@ -44,7 +44,10 @@ def test_no_trace_is_left_in_names_ids_sides_labels_sources_settings_or_notes(lo
         result("v2", "Bob", "Cy", day=5, umpire={"name": "ANN LEE"}),
         fixture("ann-lee-final", "Zed", "Ann Lee"),
         void("2024-01-01/Zed/Ann Lee", 1),
-        {"type": "settings", "models": {"elo": {"initial_ratings": {"Ann Lee": 1700}}, "skill": {}}},
+        {
+            "type": "settings",
+            "models": {"elo": {"initial_ratings": {"Ann Lee": 1700}}, "skill": {}},
+        },
     )
     assert stream.publish(events, log).conflicts == 0
     warnings = []

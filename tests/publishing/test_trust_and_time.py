@@ -209,7 +209,9 @@ def test_the_same_over_http(tmp_path):
         assert api.read("live") == {"total": 0, "rows": []}
 
         for name, data in (X, Y):
-            api.post(f"/api/files?name={name}&source={name}&pool=two", content=data).raise_for_status()
+            api.post(
+                f"/api/files?name={name}&source={name}&pool=two", content=data
+            ).raise_for_status()
         assert api.read("disputes", pool="two")["rows"][0]["match_id"] == "2024-05-04/B/C"
         revision = api.read("sources", pool="two")["next_revision"]
         api.send_events({"type": "sources", "pool": "two", "trust": ["y"], "revision": revision})
