@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run test lint soak bench schemas
+.PHONY: run test lint docs soak bench schemas
 
 run: .venv/has-core
 	$(BIN)/ratings demo
@@ -20,6 +20,10 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/has-dev
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs/site . build/docs
+	@echo "Open build/docs/index.html"
 
 soak: .venv/has-dev
 	$(BIN)/python -m tests.faults.harness
