@@ -1,6 +1,7 @@
 """A Sphinx extension that completes the reference pages from the source, and adds the sidebar."""
 
 import dataclasses
+import enum
 import inspect
 import re
 import typing
@@ -41,8 +42,9 @@ def _commands(group, prefix):
 
 
 def _option_row(option):
-    choices = getattr(option.type, "choices", ())
-    value = option.metavar or "|".join(choices) or option.type.name.split()[0].upper()
+    kind = option.type_descriptor.annotation
+    choices = "|".join(kind) if isinstance(kind, enum.EnumType) else None
+    value = option.metavar or choices or {int: "N", float: "X", Path: "PATH"}.get(kind, "TEXT")
     names = ", ".join(option.opts + option.secondary_opts)
     meaning = _as_text(option.help or "")
     if option.required:
