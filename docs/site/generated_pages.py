@@ -98,8 +98,7 @@ def _collect_records(annotation, found):
 
 
 def _auto(kind, path):
-    members = "\n   :members:\n   :undoc-members:" * (kind == "class")
-    return f"```{{eval-rst}}\n.. auto{kind}:: {path}{members}\n```"
+    return f"```{{eval-rst}}\n.. auto{kind}:: {path}\n```"
 
 
 ENDINGS = {
@@ -114,9 +113,4 @@ def setup(app):
         if page in ENDINGS:
             source[0] += "\n" + ENDINGS[page]() + "\n"
 
-    def hide_constructor(_app, kind, *_):
-        # A class's fields are listed under it.
-        return ("", None) if kind == "class" else None
-
     app.connect("source-read", complete)
-    app.connect("autodoc-process-signature", hide_constructor)

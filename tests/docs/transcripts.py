@@ -6,7 +6,6 @@ and its output is the `text` block straight after it. `...` on the page stands f
 `python -m tests.docs.transcripts PAGE...` writes today's output into the pages, where it differs.
 """
 
-import contextlib
 import io
 import re
 import runpy
@@ -14,11 +13,10 @@ import shlex
 import shutil
 import sys
 import tempfile
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
-
-from typer.testing import CliRunner
 
 from stream.cli.main import build_app
 from stream.errors import RatingsError
@@ -65,21 +63,20 @@ class Terminal:
         self._app, self._globals = build_app(), {}
 
     def run(self, example):
-        with contextlib.chdir(self.folder), contextlib.redirect_stdout(io.StringIO()) as printed:
+        screen = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True)
+        with chdir(self.folder), redirect_stdout(screen), redirect_stderr(screen):
             if example.is_python:
                 exec(example.code, self._globals)
             else:
                 program, *arguments = shlex.split(example.code, comments=True)
                 getattr(self, f"_{program}")(*arguments)
-        return printed.getvalue()
+        return screen.buffer.getvalue().decode()
 
     def _ratings(self, *arguments):
-        ran = CliRunner().invoke(self._app, arguments)
-        print(ran.output, end="")
-        if isinstance(ran.exception, RatingsError):
-            print(f"error: {ran.exception}")
-        elif ran.exception:
-            raise AssertionError(f"{arguments} failed: {ran.output}") from ran.exception
+        try:
+            self._app(arguments, prog_name="ratings", standalone_mode=False)
+        except RatingsError as error:
+            print(f"error: {error}")
 
     def _python(self, *arguments):
         with mock.patch.object(sys, "argv", list(arguments)):
