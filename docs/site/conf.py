@@ -18,7 +18,11 @@ smartquotes = False  # It would turn an option's two hyphens into a dash.
 
 default_role = "code"  # Docstrings mark code as Markdown does.
 autodoc_class_signature = "separated"  # With the next line, a class shows only its fields.
-autodoc_default_options = {"members": True, "undoc-members": True, "exclude-members": "__init__,__new__"}
+autodoc_default_options = {
+    "members": True,
+    "undoc-members": True,
+    "exclude-members": "__init__,__new__",
+}
 autodoc_member_order = "bysource"
 python_use_unqualified_type_names = True
 maximum_signature_line_length = 88

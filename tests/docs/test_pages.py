@@ -1,18 +1,15 @@
-"""The README's examples run, and the docs' events and links are real."""
+"""The pages print what they show, and their events and links are real."""
 
 import json
 import re
-import shlex
-import shutil
-import subprocess
-import sys
 
 import msgspec
 import pytest
 
 from stream.events.outputs import OutputEvent
+from tests.docs.transcripts import Example, Terminal, check, examples_of, follow
 from tests.support.events import Run
-from tests.support.processes import ROOT, ratings
+from tests.support.processes import ROOT
 
 
 def blocks(page, language):
@@ -21,24 +18,19 @@ def blocks(page, language):
     return found
 
 
-@pytest.fixture
-def checkout(tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    return tmp_path
+def test_the_readme_prints_what_it_shows_and_each_of_its_questions_is_answered(tmp_path):
+    terminal = Terminal(tmp_path)
+    for example in examples_of("README.md"):
+        check(example, terminal.run(example))
+    questions = re.findall(r"\? \| `(ratings .*)` \|", (ROOT / "README.md").read_text())
+    answers = [terminal.run(Example(command, False, "", (0, 0))) for command in questions]
+    assert answers
+    assert [answer for answer in answers if not answer or "error:" in answer] == []
 
 
-@pytest.mark.parametrize("block", blocks("README.md", "console"), ids=["files", "log"])
-def test_the_readmes_commands_run(block, checkout):
-    for line in block.splitlines():
-        ran = ratings(*shlex.split(line.removeprefix("$ ratings ")), cwd=checkout)
-        assert (ran.returncode, bool(ran.stdout)) == (0, True), f"{line}\n{ran.stderr}"
-
-
-def test_the_readmes_python_runs(checkout):
-    (program,) = blocks("README.md", "python")
-    assert "Alder Vale" in subprocess.check_output(
-        [sys.executable, "-c", program], cwd=checkout, text=True
-    )
+@pytest.mark.parametrize("page", ["reference/python"])
+def test_a_page_prints_what_it_shows(page, tmp_path):
+    follow(f"docs/{page}.md", tmp_path)
 
 
 def test_the_documented_events_are_accepted_and_published():
@@ -53,7 +45,7 @@ def test_the_documented_events_are_accepted_and_published():
 
 
 def test_every_link_in_the_docs_leads_somewhere():
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
     links = [
         (p, link) for p in pages for link in re.findall(r"\]\((?!http)([^)#]+)", p.read_text())
     ]

@@ -94,6 +94,12 @@ def check(example, printed):
         assert printed == example.shown, f"{example.code}\nSee tests/docs/transcripts.py."
 
 
+def follow(page, folder):
+    terminal = Terminal(folder)
+    for example in examples_of(page):
+        check(example, terminal.run(example))
+
+
 def record(page):
     with tempfile.TemporaryDirectory() as folder:
         terminal = Terminal(folder)
