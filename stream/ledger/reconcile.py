@@ -14,13 +14,22 @@ from stream.models.registry import MODELS, model_of
 from stream.models.settings import Settings, why_missing
 
 
+def unrated_pools(ledger: Ledger) -> dict[str, str]:
+    """Why each pool whose settings name a model that this process lacks is not being rated."""
+    store, reasons = ledger.store, list(map(why_missing, ledger.rules.settings))
+    if not any(reasons):
+        return {}
+    numbers = store.pools["settings"][: len(store.pool_list)].tolist()
+    pools = zip(store.pool_list, (reasons[number] for number in numbers), strict=True)
+    return {pool: f'Pool "{pool}": {reason}' for pool, reason in pools if reason}
+
+
 def reconcile(
     ledger: Ledger, published: Iterable[TableRow], offset: int, skip: Collection[str] = ()
 ) -> Outbox:
     """The events, at `offset`, that make `published` equal the ledger's table."""
-    views = {name: PoolView(ledger, name) for name in pool_names(ledger)}
-    skip = {*skip, *(name for name, view in views.items() if why_missing(view.settings))}
-    views = {name: view for name, view in views.items() if name not in skip}
+    skip = {*skip, *unrated_pools(ledger)}
+    views = {name: PoolView(ledger, name) for name in pool_names(ledger) if name not in skip}
     theirs = {(row.pool, row.team): row for row in published if row.pool not in skip}
     ours = {(row.pool, row.team): row for view in views.values() for row in view.table_rows()}
 

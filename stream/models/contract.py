@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import FunctionType
 from typing import Annotated, Any, Generic, Literal, Protocol, TypeVar, get_args, get_origin
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from stream.accel.compiled import Array, Record, inline
 from stream.accel.fingerprints import fingerprint
+from stream.errors import RatingsError
 
 Settings = TypeVar("Settings", bound="ModelSettings")
 Step = Callable[[Record, Record, Record, Record, Record, Record, Record], None]
@@ -116,6 +118,12 @@ class Model(Generic[Settings]):
     """What a step gives for one match: the forecast, and both ratings before and after."""
 
     def __post_init__(self) -> None:
+        if not issubclass(self.settings, ModelSettings) or any(
+            setting.required for setting in own_fields(self.settings)
+        ):
+            raise RatingsError(
+                f"The settings of {self.name} must extend ModelSettings, and all have defaults."
+            )
         for name in ("step", "sides_step", "loss"):
             if isinstance(getattr(self, name), FunctionType):
                 setattr(self, name, inline(getattr(self, name)))
@@ -123,20 +131,27 @@ class Model(Generic[Settings]):
         self.pool = _floats("forecasts_made", "recent_loss", *self.pool_fields)
         self.output = _floats(*MOVEMENTS, "recent_loss", *self.published(played=True))
         self._params = _floats(*(self.param_fields or ("unused",)))
-        self._choices: dict[str, tuple[str, ...]] = {}
-        # The type of the packed settings picks the step, and names the kernels compiled for it.
+
+    @cached_property
+    def _packing(self) -> tuple[np.dtype[Any], dict[str, tuple[str, ...]]]:
+        """The type of the packed settings, and the words of each choice.
+
+        The type picks the step, and names the kernels compiled for it after all the code that they
+        hold. It waits for the first use, by when a module has defined everything that a step calls.
+        """
         code = fingerprint(self.step, self.sides_step, self.loss, self.scores)
-        scalars: list[tuple[str, Any]] = [(f"is_{code}", bool)]
+        scalars, choices = list[tuple[str, Any]]([(f"is_{code}", bool)]), {}
         for setting in own_fields(self.settings):
             kind = setting.type
             kind = get_args(kind)[0] if get_origin(kind) is Annotated else kind
             if get_origin(kind) is Literal:
-                self._choices[setting.name] = get_args(kind)
+                choices[setting.name] = get_args(kind)
                 scalars.append((setting.name, int))
             elif kind in (float, int, bool):
                 scalars.append((setting.name, kind))
-        self._packed = np.dtype(scalars, align=True)
-        MODEL_OF_TYPE[numba.from_dtype(self._packed)] = self
+        packed = np.dtype(scalars, align=True)
+        MODEL_OF_TYPE[numba.from_dtype(packed)] = self
+        return packed, choices
 
     @property
     def rates_sides(self) -> bool:
@@ -156,13 +171,14 @@ class Model(Generic[Settings]):
 
     def pack(self, settings: Settings) -> Array:
         """The scalar settings as an array of one record; a choice becomes its index."""
+        packed, choices = self._packing
         values = [
-            self._choices[name].index(getattr(settings, name))
-            if name in self._choices
+            choices[name].index(getattr(settings, name))
+            if name in choices
             else getattr(settings, name)
-            for name in (self._packed.names or ())[1:]
+            for name in (packed.names or ())[1:]
         ]
-        return np.array([(True, *values)], self._packed)
+        return np.array([(True, *values)], packed)
 
     def new_pools(self, settings: Settings, count: int = 1) -> Array:
         return _filled(self.pool, count, self.start_pool(settings))

@@ -7,6 +7,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, ge
 
 from stream.ledger.ledger import Ledger
 from stream.ledger.outbox import Outbox
+from stream.models.settings import why_missing
 from stream.ledger.view import PoolView
 
 CONTENT_TYPE = CONTENT_TYPE_LATEST
@@ -56,6 +57,7 @@ def recent_log_losses(ledger: Ledger) -> dict[tuple[str, str], float]:
     return {
         (pool, model): loss
         for pool in largest
+        if not why_missing(PoolView(ledger, pool).settings)
         for model, loss in PoolView(ledger, pool).recent_log_loss().items()
     }
 

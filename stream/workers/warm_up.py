@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from stream.codec.batch import read_batch
-from stream.events.inputs import Fixture, Live, PoolSettings, Result, Void
+from stream.events.inputs import Fixture, Live, PoolSettings, Result, Side, Void
 from stream.ledger.ledger import Ledger
 from stream.ledger.view import PoolView
 from stream.log.kafka.fetches import unpack
@@ -13,8 +13,11 @@ from stream.log.kafka.wire import record_batches, records_of
 from stream.models.registry import DEFAULT_MODELS, MODELS
 
 
-def warm_up(models: Iterable[str] = DEFAULT_MODELS) -> None:
-    """Take a scratch ledger down every path, so that no live result waits for the compiler."""
+def warm_up(models: Iterable[str] = DEFAULT_MODELS, *, sides: bool = False) -> None:
+    """Take a scratch ledger down every path, so that no live result waits for the compiler.
+
+    Matches between `sides` of players have kernels of their own, which most pools never need.
+    """
     ledger = Ledger()
     first = [
         PoolSettings(models={model: {} for model in models}),
@@ -27,6 +30,9 @@ def warm_up(models: Iterable[str] = DEFAULT_MODELS) -> None:
             for n in range(20)
         ),
     ]
+    if sides:
+        field = [Side([player], place) for place, player in enumerate("ABC")]
+        first.append(Result(match_id="race", played_at="2000-01-01", sides=field))
     for events in (first, [Void(match_id=0, revision=1)]):
         ledger.apply(read_batch([msgspec.json.encode(event) for event in events]))
     PoolView(ledger, "default").standings(until=0)
@@ -40,4 +46,5 @@ def warm_up_wire() -> None:
 
 if __name__ == "__main__":
     warm_up(MODELS)
+    warm_up(MODELS, sides=True)
     warm_up_wire()

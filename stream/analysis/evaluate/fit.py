@@ -133,7 +133,15 @@ def fit(
 def _bounds(model: Model[Any]) -> dict[str, tuple[float, float]]:
     kinds = {f.name: type_info(f.type) for f in msgspec.structs.fields(model.settings)}
     kinds = {name: k.type if isinstance(k, Metadata) else k for name, k in kinds.items()}
-    return {n: (k.ge, k.le) for n, k in kinds.items() if isinstance(k, FloatType)}  # type: ignore[misc]
+    return {
+        name: (_first(k.ge, k.gt, -np.inf), _first(k.le, k.lt, np.inf))
+        for name, k in kinds.items()
+        if isinstance(k, FloatType)
+    }
+
+
+def _first(*bounds: float | None) -> float:
+    return next(bound for bound in bounds if bound is not None)
 
 
 def _search(

@@ -1,7 +1,16 @@
-"""Poisson scores, with an attack and a defence for each team (Lasek and Gagolewski, 2021).
+"""Poisson scores, with an attack and a defence for each team.
 
-A team's rating is the mean of the two, which puts it on the scale of `poisson`. `adaptive` means
-what it does there.
+    m₁ = exp(c + h + attack₁ − defence₂)        m₂ = exp(c − h + attack₂ − defence₁)
+
+A side that scores x moves its attack up, and its opponent's defence down, by
+rate · 2(x − m) / (m₁ + m₂). `balance` pulls a team's two numbers together, and the other settings
+are those of `poisson`. A team's rating is the mean of the two, which puts it on that model's scale.
+
+A pool's first result, 2–1, sets m₁ = m₂ = 2. The winner's defence goes to 0.02, and its rating to
+0.01.
+
+Lasek and Gagolewski (2021), "Interpretable sports team rating models based on the gradient descent
+algorithm".
 """
 
 import math

@@ -1,6 +1,16 @@
-"""An ordered logit on home win, draw and away win (Lasek and Gagolewski, 2021).
+"""An ordered logit on home win, draw and away win. It needs no scores.
 
-It needs no scores. With `adaptive` on, the home advantage and the draw width are learned.
+With z as the rating gap plus `home_advantage`, and w as `draw_width`:
+
+    P(home) = σ(z − w)        P(away) = σ(−z − w)        rating += rate · ∂ ln P(outcome) / ∂z
+
+With `adaptive` on, the home advantage and the draw width are learned. `l1` and `l2` pull ratings
+back to zero.
+
+When one new team beats another, it had P(home) = 0.3775, and goes to 0.1 · 0.6225 = 0.0622.
+
+Lasek and Gagolewski (2021), "Interpretable sports team rating models based on the gradient descent
+algorithm".
 """
 
 import math

@@ -1,8 +1,17 @@
 """Scores as independent Poisson counts, with one rating a team.
 
-With `adaptive` off this is the model of Lasek and Gagolewski (2021). With it on, the step is
-divided by the expected total, which keeps it stable from football to basketball, and the scoring
-level and home advantage are learned.
+With c as `scoring` and h as `home_advantage`, a result of x–y has:
+
+    m₁, m₂ = exp(c ± (h + gap))        rating += rate · ((x − y) − (m₁ − m₂)) / (m₁ + m₂)
+
+Dividing by the expected total keeps the step stable from football to basketball, and c and h are
+learned. With `adaptive` off neither happens, h counts only for the home side, and this is the
+paper's model. `l1` and `l2` pull ratings back to zero.
+
+A pool's first result, 2–1, sets m₁ = m₂ = 2, and the winner goes to 0.04 · 1/4 = 0.01.
+
+Lasek and Gagolewski (2021), "Interpretable sports team rating models based on the gradient descent
+algorithm".
 """
 
 import math

@@ -1,8 +1,22 @@
 """Strengths that drift, tracked with their uncertainty from goals, shots or bare outcomes.
 
-One filter runs on each count that results carry, and a rating is a blend of their strengths. The
-chances come from Poisson scores with the correction of Dixon and Coles (1997). Where an ordered
-logit has clearly done better, as in sports without draws, they come from that.
+A team has a strength and a pace, each with a variance v that grows by `drift` a year. With c as the
+scoring level and h as the home advantage, a result of x–y has:
+
+    m₁, m₂ = exp(c + pace₁ + pace₂ ± (h + strength₁ − strength₂))        I = m₁ + m₂
+    D = 1 + I(v₁ + v₂)        strength += v · ((x − y) − (m₁ − m₂)) / D        v ×= 1 − v·I/D
+
+With `adaptive`, the logs are scaled to the sport and I is divided by the noise in its scores. One
+filter runs on each count that results carry, and a rating is a blend of their strengths. The
+chances come from Poisson scores with the correction `rho`. Where an ordered logit has clearly done
+better, as in sports without draws, they come from that.
+
+A pool's first result, 2–1, takes the winner to 0.0533, and its deviation from 0.316 to 0.287.
+
+The state space follows Koopman and Lit (2015), "A dynamic bivariate Poisson model for analysing and
+forecasting match results in the English Premier League", here with an extended Kalman filter. The
+correction is from Dixon and Coles (1997), "Modelling association football scores and inefficiencies
+in the football betting market".
 """
 
 import math
