@@ -30,6 +30,10 @@ def check_model(model: Model[Any], **settings: Any) -> None:
     samples = [_pairs(), *([_sides()] if model_of(chosen).rates_sides else [])]
     try:
         faults = [fault for sample in samples for fault in _faults(chosen, *sample)]
+    except KeyError as error:  # How numba reports a field that a record lacks.
+        raise RatingsError(
+            f"The step of {model.name} does not compile. It uses the undeclared field {error}."
+        ) from None
     except NumbaError as error:
         raise RatingsError(f"The step of {model.name} does not compile. {error}") from None
     if faults:

@@ -1,27 +1,43 @@
 """A history's results, as the API lists them."""
 
 import numpy as np
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
 from stream.accel.compiled import Array
 from stream.columns.matches import OUTCOMES
 from stream.events.times import format_time
+from stream.ledger.appearances import appearances
 from stream.ledger.history import History
+
+MOST_SIDES = 10
+
+
+class PlayedSide(Struct, frozen=True):
+    players: list[str]
+    place: int
+    score: float | None
 
 
 class Played(Struct, frozen=True):
-    """The scores are null if only the outcome is known. A `revision` above 0 is a correction."""
+    """The scores are null if only the outcome is known. A `revision` above 0 is a correction.
+
+    A match between sides of players has no `home` or `away`. Its `sides` are the best placed ten of
+    its `side_count`, and that of the team asked about.
+    """
 
     match_id: str
     played_at: str
-    home: str
-    away: str
+    home: str | None
+    away: str | None
     home_score: int | None
     away_score: int | None
-    outcome: str
+    outcome: str | None
     neutral: bool
     competition: str | None
     revision: int
+    sides: list[PlayedSide] | UnsetType = UNSET
+    side_count: int | UnsetType = UNSET
 
 
 def involving(history: History, matches: Array, team: str | None) -> Array:
@@ -29,10 +45,15 @@ def involving(history: History, matches: Array, team: str | None) -> Array:
     if team is None:
         return np.arange(len(matches))
     number = history.team(team)
-    return np.flatnonzero((matches["home"] == number) | (matches["away"] == number))
+    if not len(history.lineups.participants):
+        return np.flatnonzero((matches["home"] == number) | (matches["away"] == number))
+    teams, owners = appearances(matches, history.lineups)
+    return np.unique(owners[teams == number])
 
 
-def played(history: History, arrivals: Array, indices: Array) -> list[Played]:
+def played(
+    history: History, arrivals: Array, indices: Array, team: str | None = None
+) -> list[Played]:
     """`arrivals` is that of the view that the history came from."""
     rows = zip(
         history.match_ids(indices),
@@ -40,7 +61,7 @@ def played(history: History, arrivals: Array, indices: Array) -> list[Played]:
         arrivals["revision"][indices].tolist(),
         strict=True,
     )
-    return [
+    listed = [
         Played(
             match_id=match_id,
             played_at=format_time(match["played_at"]),
@@ -55,3 +76,23 @@ def played(history: History, arrivals: Array, indices: Array) -> list[Played]:
         )
         for match_id, match, revision in rows
     ]
+    lineups = history.matches["lineup"][indices].tolist()
+    return [
+        _with_sides(row, history, lineup, team) if lineup else row
+        for row, lineup in zip(listed, lineups, strict=True)
+    ]
+
+
+def _with_sides(row: Played, history: History, lineup: int, team: str | None) -> Played:
+    participants, bounds = history.lineups
+    players = participants[bounds[lineup] : bounds[lineup + 1]]
+    firsts = np.flatnonzero(np.diff(players["side"], prepend=-1))
+    best = np.argsort(players["place"][firsts], kind="stable")[:MOST_SIDES].tolist()
+    own = [] if team is None else players["side"][players["team"] == history.team(team)].tolist()
+    sides = []
+    for side in dict.fromkeys(best + own[:1]):
+        names = [history.teams[t] for t in players["team"][players["side"] == side].tolist()]
+        place, score = players[["place", "score"]][firsts[side]].item()
+        sides.append(PlayedSide(names, place, None if np.isnan(score) else score))
+    blank = dict.fromkeys(("home", "away", "home_score", "away_score", "outcome"))
+    return replace(row, **blank, sides=sides, side_count=len(firsts))

@@ -7,8 +7,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, ge
 
 from stream.ledger.ledger import Ledger
 from stream.ledger.outbox import Outbox
-from stream.models.settings import why_missing
 from stream.ledger.view import PoolView
+from stream.models.settings import why_missing
 
 CONTENT_TYPE = CONTENT_TYPE_LATEST
 _LARGEST_POOLS = 20  # A series for each of thousands of pools would swamp Prometheus.

@@ -29,7 +29,7 @@ def with_team_0_retired_after(history, count):
 
 def test_a_team_that_stops_playing_becomes_inactive_and_keeps_its_row():
     history = with_team_0_retired_after(season(600), 300)
-    row = stream.replay(history, model="elo").row(-1, named=True)
+    (row,) = stream.replay(history, model="elo").filter(active=False).to_dicts()
     assert (row["team"], row["active"], row["provisional"]) == ("team 0", False, False)
     assert "2020-09" < row["last_played"] < "2020-11"
     assert len(active(history)) == 11
@@ -76,7 +76,7 @@ def test_filters_leave_teams_out_and_rank_the_rest_without_moving_a_rating():
 
 
 def test_the_cautious_bound_puts_a_lucky_newcomer_below_a_proven_team():
-    history = played(*[("A", "B", 2, 1), ("B", "A", 1, 1)] * 20, ("New", "A", 5, 0))
+    history = played(*[("A", "B", 2, 1), ("B", "A", 1, 1)] * 20, ("New", "A", 3, 1))
     assert stream.replay(history, model="kalman")["team"][0] == "New"
     table = stream.replay(history, cautious=True)
     assert (set(table["model"]), table["team"][0]) == ({"kalman"}, "A")

@@ -139,7 +139,9 @@ def test_a_result_that_no_model_rates_is_still_announced():
 
 
 def test_the_events_of_a_huge_field_come_in_parts_that_a_broker_takes():
-    names = [f"runner number {n:05} of the marathon" for n in range(10_000)]
+    names = [
+        f"runner number {n:05} of the marathon, in the order of finishing" for n in range(10_000)
+    ]
     field = [{"players": [name], "place": place} for place, name in enumerate(names, 1)]
     sent = Run().send(
         contest("before", "A", "B", "C"),
@@ -152,6 +154,7 @@ def test_the_events_of_a_huge_field_come_in_parts_that_a_broker_takes():
         assert [(p["part"], p["parts"]) for p in parts] == [
             (n + 1, len(parts)) for n in range(len(parts))
         ]
+        assert len(parts) > 1
         assert max(len(msgspec.json.encode(part)) for part in parts) < 1_000_000
     assert [side["players"][0] for part in parts for side in part["sides"]] == names
     assert len(followed(sent["changes"][1:-1])) == 2 * len(names)

@@ -10,7 +10,7 @@ from stream.ledger.appearances import NEVER, appearances
 _RECENT_MATCHES, _RECENT_APPEARANCES = 10_000, 100_000
 _USUAL = 0.99
 """The share of the gaps between a team's matches that count as usual."""
-_ROUNDS = 10
+_ROUNDS, _FEWEST_GAPS = 10, 10
 _PLAYING_DAYS, _LONGEST_PAUSE = 60 * DAY, 7 * DAY
 _LONGEST_IDLE = 730 * DAY
 
@@ -30,6 +30,7 @@ def active_teams(matches: Array, lineups: Lineups, last: Array) -> Array:
     if len(earlier):
         missed = later - earlier
         most_missed = max(_ROUNDS * missed.mean(), 2 * np.quantile(missed, _USUAL, method="lower"))
+    if len(earlier) >= _FEWEST_GAPS:
         idle = np.quantile(times[later] - times[earlier], _USUAL, method="lower")
         longest = max(longest, 2.0 * idle)
 

@@ -9,19 +9,22 @@ import msgspec
 import numpy as np
 from litestar import get
 from litestar.params import QueryParameter
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
-from stream.analysis.forecast.predict import Prediction, States, predict, predict_each, states_of
+from stream.analysis.forecast.predict import Prediction, States, predict, states_of
+from stream.analysis.forecast.sides import SidesPrediction, predict_all
 from stream.analysis.simulation.league import as_fixtures
 from stream.events.inputs import Fixture, Result, Void
+from stream.events.outputs import Change, SideForecast
 from stream.events.times import format_time, parse_times
+from stream.ledger.appearances import appearances
 from stream.ledger.history import History
 from stream.ledger.match_history import Reported
 from stream.library.dates import end_of
 from stream.library.feeds.match_record import PublishedForecast, record_of
 from stream.web.problems import Refusal
 from stream.web.refits import Refit, Refits
-from stream.web.results import Played, involving, played
+from stream.web.results import MOST_SIDES, Played, involving, played
 from stream.web.routes.parameters import (
     AnyTeam,
     AsOf,
@@ -43,14 +46,18 @@ class Results(Struct, frozen=True):
 
 
 class Upcoming(Struct, frozen=True):
+    """Sides of players have no `home` or `away`. `sides` are the likeliest ten of `side_count`."""
+
     match_id: str
     played_at: str
-    home: str
-    away: str
-    p_home: float
-    p_draw: float
-    p_away: float
+    home: str | None
+    away: str | None
+    p_home: float | None
+    p_draw: float | None
+    p_away: float | None
     model: str
+    sides: list[SideForecast] | UnsetType = UNSET
+    side_count: int | UnsetType = UNSET
 
 
 class Fixtures(Struct, frozen=True):
@@ -72,6 +79,7 @@ class MatchReport(Struct, frozen=True):
     To change the match, post it with `by_hand`, `next_revision`, and `version` as `if_version`.
     `forecast` of a played match is from the results now before it. `before_start` and
     `with_result` are the forecasts that were published, which nothing later changes.
+    `changes` has what it did to each rating, and `effects` the same for one team against another.
     """
 
     event: Result | Fixture | Void
@@ -80,8 +88,9 @@ class MatchReport(Struct, frozen=True):
     next_revision: int
     decided_by: str
     reports: list[Reported]
-    forecast: Prediction | None
+    forecast: Prediction | SidesPrediction | None
     effects: list[Effect]
+    changes: list[Change]
     before_start: PublishedForecast | None
     with_result: PublishedForecast | None
 
@@ -103,7 +112,7 @@ async def results(
             history, arrivals = service.history(pool), view.arrivals()
         history = history if as_of is None else history.until(end_of(as_of))
         found = involving(history, history.matches, team)[::-1]
-        return Results(len(found), played(history, arrivals, found[start:][:limit]))
+        return Results(len(found), played(history, arrivals, found[start:][:limit], team))
 
     question = ("results", team, as_of, start, limit)
     return await service.answer(Asked(pool, min_offset), question, page)
@@ -125,9 +134,9 @@ async def fixtures(
         shown = found[start:][:limit]
         ids = [history.fixture_ids[index] for index in shown]
         times = map(format_time, history.fixtures["played_at"][shown])
-        forecasts = predict_each(states, history, history.fixtures[shown], ids)
+        forecasts = predict_all(states, history, history.fixtures[shown], ids)
         rows = [
-            Upcoming(match_id, time, f.home, f.away, f.p_home, f.p_draw, f.p_away, f.model)
+            _upcoming(match_id, time, f)
             for match_id, time, f in zip(ids, times, forecasts, strict=True)
         ]
         return Fixtures(len(found), rows)
@@ -192,14 +201,19 @@ async def match(
             history = service.history(pool)
         if not found:
             raise Refusal(404, f'There is no match "{match_id}" in pool "{pool}".')
-        event, prediction, effects = found.event, None, list[Effect]()
+        event, prediction, changes = found.event, None, list[Change]()
         if isinstance(event, Result):
-            prediction, effects = _as_played(history, event)
+            prediction, changes = _as_played(history, event)
         elif (known_as := str(event.match_id)) in history.fixture_ids:
             fixture = history.fixtures[[history.fixture_ids.index(known_as)]]
-            prediction = predict_each(states, history, fixture, [known_as])[0]
-        record = msgspec.structs.asdict(record_of(found, service.follower))
-        made = MatchReport(**record, last=found.last, forecast=prediction, effects=effects)
+            prediction = predict_all(states, history, fixture, [known_as])[0]
+        effects = [
+            Effect(home.model, home.before, home.after, away.before, away.after)
+            for home, away in zip(changes[::2], changes[1::2], strict=False)
+            if isinstance(prediction, Prediction)
+        ]
+        fields = msgspec.structs.asdict(record_of(found, service.follower)) | {"last": found.last}
+        made = MatchReport(**fields, forecast=prediction, effects=effects, changes=changes)
         if isinstance(event, Fixture) and prediction and history.settings.fitted:
             return Refit(lambda refits, _: _with_refitted_forecast(made, refits))
         return made
@@ -207,6 +221,14 @@ async def match(
     return await service.answer(
         Asked(pool, min_offset), ("match", match_id, source), report, slow=True
     )
+
+
+def _upcoming(match_id: str, time: str, f: Prediction | SidesPrediction) -> Upcoming:
+    row = Upcoming(match_id, time, f.home, f.away, f.p_home, f.p_draw, f.p_away, f.model)
+    if f.sides is None:
+        return row
+    likeliest = sorted(f.sides, key=lambda side: -side.p_win)[:MOST_SIDES]
+    return msgspec.structs.replace(row, sides=likeliest, side_count=len(f.sides))
 
 
 def _forecasting(
@@ -227,30 +249,30 @@ def _with_refitted_forecast(report: MatchReport, refits: Refits) -> MatchReport:
     if known_as not in history.fixture_ids:  # It has just been played.
         return report
     fixture = history.fixtures[[history.fixture_ids.index(known_as)]]
-    (prediction,) = predict_each(refits.forecaster(), history, fixture, [known_as])
+    (prediction,) = predict_all(refits.forecaster(), history, fixture, [known_as])
     return msgspec.structs.replace(report, forecast=prediction)
 
 
-def _as_played(history: History, result: Result) -> tuple[Prediction, list[Effect]]:
+def _as_played(
+    history: History, result: Result
+) -> tuple[Prediction | SidesPrediction, list[Change]]:
     time = parse_times([result.played_at])[0]
     same_time = np.arange(history.index_at(time), history.index_at(time + 1))
     index = int(same_time[history.match_ids(same_time).index(str(result.match_id))])
     row = history.matches[index : index + 1]
     before = states_of(replace(history, matches=history.matches[:index]))
     after = states_of(replace(history, matches=history.matches[: index + 1]))
-    effects = [
-        Effect(
-            model,
-            *(
-                float(states.models[model].teams["rating"][row[side][0]])
-                for side in ("home", "away")
-                for states in (before, after)
-            ),
-        )
-        for model in before.models
+    teams = list(dict.fromkeys(appearances(row, history.lineups)[0].tolist()))
+    changes = [
+        Change(history.teams[team], model, *(float(r.teams["rating"][team]) for r in (old, new)))
+        for (model, old), new in zip(before.models.items(), after.models.values(), strict=True)
+        if old.model.rates_sides or not row["lineup"][0]
+        for team in teams
     ]
-    prediction = predict_each(before, history, as_fixtures(row), [str(result.match_id)])[0]
-    return msgspec.structs.replace(prediction, stage="played"), effects
+    fixture = as_fixtures(row)
+    fixture["lineup"] = row["lineup"]
+    prediction = predict_all(before, history, fixture, [str(result.match_id)])[0]
+    return msgspec.structs.replace(prediction, stage="played"), changes
 
 
 ROUTES = [results, fixtures, voided, forecast, match]

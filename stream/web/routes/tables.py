@@ -65,7 +65,7 @@ Cautious = Annotated[bool, QueryParameter(description="Rank by rating less twice
 class PoolSummary(Struct, frozen=True):
     """`offset` is the last input reflected, and `changed_at` the last that changed this pool.
 
-    `idle_models` learn only from scores, and have seen none.
+    `idle_models` have seen none of the scores, or none of the pairs, that they learn from.
     """
 
     pool: str
@@ -116,9 +116,13 @@ def _summary(service: Service, pool: str) -> PoolSummary:
 
 def _is_idle(view: PoolView, name: str) -> bool:
     model = model_of(view.settings[name])
-    if "outcomes" in model.learns_from or not view.results:
+    if not view.results:
         return False
     rated = view.rated(name)
+    if not rated.pool["forecasts_made"][0]:  # It rates only pairs, and there are none.
+        return True
+    if "outcomes" in model.learns_from:
+        return False
     return not model.has_seen_scores(rated.pool[0], rated.teams)
 
 

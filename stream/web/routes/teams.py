@@ -9,12 +9,13 @@ from litestar.params import QueryParameter
 from msgspec import Struct
 
 from stream.accel.compiled import Array
+from stream.analysis.leaderboard.changes import player_columns
 from stream.events.times import format_time
 from stream.ledger.history import History
 from stream.ledger.standings import Standing
 from stream.library.dates import end_of
 from stream.web.restatements import Restatement, restatements
-from stream.web.results import Played, involving, played
+from stream.web.results import Played, played
 from stream.web.routes.parameters import (
     AsOf,
     Json,
@@ -31,7 +32,7 @@ from stream.web.service import Asked
 from stream.workers.past import PastFollower
 
 
-class Step(Played, frozen=True):
+class Step(Played, frozen=True, kw_only=True):
     """A match, with the team's rating before and after it."""
 
     before: float
@@ -80,14 +81,14 @@ async def team_history(
             chosen = model_in(view.settings, model)
             table = [row for row in view.standings(until) if row.model == chosen]
         history = history if until is None else history.until(until)
-        name, outputs = history.teams[history.team(team)], history.outputs(chosen).matches
-        own = involving(history, history.matches, name)[::-1][start:][:limit][::-1]
-        before, after = (
-            _ratings(history, outputs, name, own, when) for when in ("before", "after")
+        name, moves = history.teams[history.team(team)], player_columns(history, chosen)
+        own, before, after = (
+            c[::-1][start:][:limit][::-1] for c in _moves_of(history, moves, name)
         )
+        rows = played(history, arrivals, own, name)
         steps = [
-            Step(*msgspec.structs.astuple(row), *ratings)
-            for row, *ratings in zip(played(history, arrivals, own), before, after, strict=True)
+            Step(**msgspec.structs.asdict(row), before=old, after=new)
+            for row, old, new in zip(rows, before.tolist(), after.tolist(), strict=True)
         ]
         standing = next((row for row in table if row.team == name), None)
         others = [row for row in table if standing and row is not standing]
@@ -101,23 +102,24 @@ async def team_history(
             len(table),
             steps,
             restated[-limit:],
-            [_rival(history, outputs, row.team, limit) for row in others[:rivals]],
+            [_rival(history, moves, row.team, limit) for row in others[:rivals]],
         )
 
     question = ("team", team, model, as_of, start, limit, rivals)
     return await service.answer(Asked(pool, min_offset), question, history_of, slow=True)
 
 
-def _ratings(history: History, outputs: Array, team: str, indices: Array, when: str) -> list[float]:
-    at_home = history.matches["home"][indices] == history.team(team)
-    sides = (outputs[f"{side}_{when}"][indices] for side in ("home", "away"))
-    return list(np.where(at_home, *sides).tolist())
+def _moves_of(history: History, moves: dict[str, Array], team: str) -> list[Array]:
+    """The matches in which the model rated a team, and its ratings before and after each."""
+    own = np.flatnonzero(moves["team"] == history.team(team))
+    own = own[np.diff(moves["match"][own], prepend=-1) > 0]
+    return [moves[column][own] for column in ("match", "before", "after")]
 
 
-def _rival(history: History, outputs: Array, team: str, limit: int) -> Rival:
-    indices = involving(history, history.matches, team)[-limit:]
+def _rival(history: History, moves: dict[str, Array], team: str, limit: int) -> Rival:
+    indices, _, after = (column[-limit:] for column in _moves_of(history, moves, team))
     times = [format_time(time) for time in history.matches["played_at"][indices].tolist()]
-    return Rival(team, times, _ratings(history, outputs, team, indices, "after"))
+    return Rival(team, times, after.tolist())
 
 
 ROUTES = [team_history]

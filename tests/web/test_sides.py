@@ -1,0 +1,90 @@
+"""Sides of players, matchmaking and leaderboards, over HTTP and on the dashboard."""
+
+import pytest
+from playwright.sync_api import expect
+from pytest import approx
+
+import stream
+from tests.support.events import contest, result
+from tests.support.pages import teams, visit
+
+SCORED = {"players": ["Ana", "Ben"], "score": 11}, {"players": ["Cleo", "Dev"], "score": 7}
+RACE = [{"players": [name], "place": n} for n, name in enumerate(["Dev", "Ben", "Ana", "Eve"], 1)]
+CLUB = [
+    contest("old", {"players": ["Old", "Ana"], "place": 1}, RACE[1], played_at="1990-01-01"),
+    contest("doubles", *SCORED, day=2),
+    contest("race", *RACE, day=3),
+    contest("next", *({"players": side["players"]} for side in RACE), day=9, type="fixture"),
+]
+
+
+@pytest.fixture
+def club(api):
+    api.send_events(*CLUB)
+    return api
+
+
+def test_results_fixtures_and_a_players_history_show_every_side(club):
+    race, doubles = club.read("results", team="Dev")["rows"]
+    assert (race["home"], race["side_count"]) == (None, 4)
+    assert doubles["sides"] == [SCORED[0] | {"place": 1}, SCORED[1] | {"place": 2}]
+    (upcoming,) = club.read("fixtures", team="Eve")["rows"]
+    assert sum(side["p_win"] for side in upcoming["sides"]) == approx(1)
+    history = club.read("team", team="Ben")
+    assert [step["match_id"] for step in history["matches"]] == ["old", "doubles", "race"]
+    assert history["matches"][-1]["after"] == club.ratings("skill")["Ben"]
+
+    report = club.read("match", match_id="race")
+    assert [side["players"] for side in report["forecast"]["sides"]] == [s["players"] for s in RACE]
+    moved = {c["team"]: c["after"] for c in report["changes"] if c["model"] == "skill"}
+    assert moved.items() < club.ratings("skill").items()
+
+
+def test_sides_are_forecast_balanced_and_paired(club):
+    forecast = club.read("forecast/sides", side=["Ana,Ben", "Zoë", "Dev"], newcomer="Zoë")
+    assert (len(forecast["sides"]), forecast["newcomers"]) == (3, ["Zoë"])
+    split = club.read("balance", players="Ana,Ben,Cleo,Zoë", together="Ana,Ben")
+    assert [set(side["players"]) for side in split["sides"]] == [{"Ana", "Ben"}, {"Cleo", "Zoë"}]
+    assert club.get("/api/balance", params={"players": "Ana,Ana"}).status_code == 422
+    club.send_events(result("single", "Ana", "Ben", day=4))
+    assert club.get("/api/pair", params={"teams": "Ana,Ben"}).status_code == 422
+    assert len(club.read("pair", teams="Ana,Ben", rematches=True)["pairs"]) == 1
+
+
+def test_the_table_keeps_every_row_and_the_board_lists_the_active(club):
+    rows = club.read("table")["rows"]
+    assert {row["model"] for row in rows} == {"skill", "elo"}
+    assert {row["team"] for row in rows if not row["active"]} == {"Old"}
+    assert set(club.ratings(min_played=3)) == {"Ana", "Ben"}
+    board = club.read("board")
+    assert (board["total"], board["left_out"]) == (5, 1)
+    assert {row["team"]: row["form"] for row in board["rows"]}["Dev"] == "LW"
+    assert [row["team"] for row in club.read("board", search="old")["rows"]] == ["Old"]
+
+
+def test_a_subscriber_and_a_players_stream_follow_sides(club):
+    with stream.subscribe(club.address) as subscriber, club.listening(team="Eve") as take:
+        club.send_events(contest("late", *RACE[2:], RACE[1], day=1))
+        events = list(subscriber.events(idle_s=0.5))
+        assert subscriber.table("skill") == club.ratings("skill")
+        assert any(getattr(event, "sides", None) for event in events)
+        assert {event["type"] for _, event in take(4)} == {"rating-changed", "forecast"}
+
+
+@pytest.mark.browser
+def test_the_dashboard_shows_sides_and_who_is_left_out(page, club):
+    visit(page, club)
+    expect(teams(page)).to_have_count(5)
+    expect(page.locator(".ticker")).to_contain_text("Ana / Ben")
+    page.get_by_role("button", name="List all").click()
+    expect(page.locator("tbody tr", has_text="Inactive")).to_contain_text("Old")
+    visit(page, club, "team", team="Ben")
+    expect(page.locator("tbody tr").nth(1)).to_contain_text("Cleo / Dev")
+    visit(page, club, "accuracy")
+    expect(page.get_by_role("columnheader", name="Winner")).to_be_visible()
+    visit(page, club, "match", id="race")
+    expect(teams(page)).to_have_text(["Dev", "Ben", "Ana", "Eve"])
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Void the match").click()
+    page.get_by_role("button", name="Bring it back").click()
+    expect(teams(page)).to_have_count(4)
