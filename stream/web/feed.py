@@ -47,10 +47,16 @@ class Interest(NamedTuple):
         key = self.pool and self.pool.encode()
         # A quote inside a JSON string is escaped, so these can match only whole fields.
         fields = [msgspec.json.encode({f: self.team})[1:-1] for f in ("team", "home", "away")]
+        player = re.escape(msgspec.json.encode(self.team))
+        in_a_side = re.compile(rb'"players":\[(?:"(?:[^"\\]|\\.)*+",)*?' + player)
         return lambda output: (
             output.topic in self.topics
             and (not key or output.key == key)
-            and (not self.team or any(field in output.value for field in fields))
+            and (
+                not self.team
+                or any(field in output.value for field in fields)
+                or bool(in_a_side.search(output.value))
+            )
         )
 
 

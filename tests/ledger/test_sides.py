@@ -139,9 +139,7 @@ def test_a_result_that_no_model_rates_is_still_announced():
 
 
 def test_the_events_of_a_huge_field_come_in_parts_that_a_broker_takes():
-    names = [
-        f"runner number {n:05} of the marathon, in the order of finishing" for n in range(10_000)
-    ]
+    names = [f"the runner {n:05}" for n in range(10_000)]
     field = [{"players": [name], "place": place} for place, name in enumerate(names, 1)]
     sent = Run().send(
         contest("before", "A", "B", "C"),

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from stream.columns.matches import blank_matches
 from stream.columns.participants import PARTICIPANT, Lineups
@@ -33,7 +34,7 @@ def games(count, sizes, *, players=30, spread=0.6, step=1e-9, shares=(1.0,), cra
     Performances are rounded to a `step`, which makes ties, and a side that `crashes` comes last.
     """
     random, made = np.random.default_rng(seed), []
-    skills = spread * np.linspace(-1.7, 1.7, players)
+    skills = spread * ndtri((np.arange(players) + 0.5) / players)
     for n in range(count):
         chosen = sizes[n % len(sizes)] if isinstance(sizes, list) else sizes
         who = iter(random.permutation(players).tolist())

@@ -108,7 +108,7 @@ def slow_skill(matches):
             ]
             skew, skew_scale = 0.99 * skew + sum(cubes), 0.99 * skew_scale + sum(map(abs, cubes))
         rate = 2 * max(1 / (n + 200), 0.0005) * min(count - 1, 4) / math.comb(count, 2)
-        s += max(rate, 8 / (n + 200) / math.comb(count, 2)) * by_s
+        s += max(rate, max(8 / (n + 200), 0.006) / math.comb(count, 2)) * by_s
         e, u = e + 0.3 * rate * by_e, u + 4 * rate * by_u
 
         for side, (_, players) in enumerate(sides):

@@ -121,7 +121,7 @@ def learn_pool(
     """One step up the slopes of the mean log-likelihood of a match's pairs."""
     rate = trust * s.pool_rate * 2.0 * max(1.0 / (pool.results + 200.0), 0.0005) * min(rivals, 4.0)
     # One pair says little of the sharpness, which would take many thousands of matches to settle.
-    sharpness_rate = max(rate, trust * s.pool_rate * 8.0 / (pool.results + 200.0))
+    sharpness_rate = max(rate, trust * s.pool_rate * max(8.0 / (pool.results + 200.0), 0.006))
     pool.sharpness = max(0.05, min(pool.sharpness + sharpness_rate * by_sharpness, 5.0))
     pool.experience = clip(pool.experience + 0.3 * rate * by_edges[0], 1.0)
     pool.size_edge = clip(pool.size_edge + 4.0 * rate * by_edges[1], 5.0)

@@ -73,6 +73,10 @@ class Effect(Struct, frozen=True):
     away_after: float
 
 
+class SidesForecast(SidesPrediction, frozen=True, kw_only=True, tag="sides-forecast"):
+    """In a match's report, its own `type` tells it from the forecast of a pair."""
+
+
 class MatchReport(Struct, frozen=True):
     """`event` is the version that counts; `last` is the same or, for a void, what it withdrew.
 
@@ -88,7 +92,7 @@ class MatchReport(Struct, frozen=True):
     next_revision: int
     decided_by: str
     reports: list[Reported]
-    forecast: Prediction | SidesPrediction | None
+    forecast: Prediction | SidesForecast | None
     effects: list[Effect]
     changes: list[Change]
     before_start: PublishedForecast | None
@@ -213,7 +217,7 @@ async def match(
             if isinstance(prediction, Prediction)
         ]
         fields = msgspec.structs.asdict(record_of(found, service.follower)) | {"last": found.last}
-        made = MatchReport(**fields, forecast=prediction, effects=effects, changes=changes)
+        made = MatchReport(**fields, forecast=_tagged(prediction), effects=effects, changes=changes)
         if isinstance(event, Fixture) and prediction and history.settings.fitted:
             return Refit(lambda refits, _: _with_refitted_forecast(made, refits))
         return made
@@ -221,6 +225,12 @@ async def match(
     return await service.answer(
         Asked(pool, min_offset), ("match", match_id, source), report, slow=True
     )
+
+
+def _tagged(forecast: Prediction | SidesPrediction | None) -> Prediction | SidesForecast | None:
+    if isinstance(forecast, SidesPrediction):
+        return SidesForecast(**msgspec.structs.asdict(forecast))
+    return forecast
 
 
 def _upcoming(match_id: str, time: str, f: Prediction | SidesPrediction) -> Upcoming:
@@ -250,7 +260,7 @@ def _with_refitted_forecast(report: MatchReport, refits: Refits) -> MatchReport:
         return report
     fixture = history.fixtures[[history.fixture_ids.index(known_as)]]
     (prediction,) = predict_all(refits.forecaster(), history, fixture, [known_as])
-    return msgspec.structs.replace(report, forecast=prediction)
+    return msgspec.structs.replace(report, forecast=_tagged(prediction))
 
 
 def _as_played(
