@@ -149,10 +149,9 @@ def test_the_events_of_a_huge_field_come_in_parts_that_a_broker_takes():
     for topic in ("changes", "forecasts"):
         first, *parts, last = sent[topic]
         assert [first["match_id"], last["match_id"], "part" in first] == ["before", "after", False]
-        assert [(p["part"], p["parts"]) for p in parts] == [
-            (n + 1, len(parts)) for n in range(len(parts))
-        ]
-        assert len(parts) > 1
+        numbers = [(part.get("part", 1), part.get("parts", 1)) for part in parts]
+        assert numbers == [(n + 1, len(parts)) for n in range(len(parts))]
+        assert (len(parts) > 1) == (topic == "changes")
         assert max(len(msgspec.json.encode(part)) for part in parts) < 1_000_000
     assert [side["players"][0] for part in parts for side in part["sides"]] == names
     assert len(followed(sent["changes"][1:-1])) == 2 * len(names)

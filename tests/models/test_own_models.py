@@ -1,7 +1,6 @@
 """Variants, trials and users' own models."""
 
 import importlib.util
-import json
 import os
 import sys
 from dataclasses import replace
@@ -195,7 +194,8 @@ def test_the_example_runs_live_on_kafka(example, installed, kafka, prefix, tmp_p
             settle(log)
             table = {row.team: row.ratings["davidson"] for row in log.table()}
             forecasts = read_outputs(log, "forecasts")
-        assert 'cannot run its model \\"absent\\"' in json.dumps(worker.output.read_text())
+        assert 'cannot run its model "absent"' in worker.output.read_text()
+        assert 'Pool "other"' in worker.get("/health")[1]
     stream.register(example)
     assert table == Run([settings(WITH_OWN), *RESULTS]).ratings("davidson")
     assert [list(f["models"]) for f in forecasts] == [["elo", "davidson", "blend"]] * len(RESULTS)

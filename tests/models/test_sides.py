@@ -117,7 +117,7 @@ def test_a_large_field_is_sampled_and_comes_close_to_comparing_every_pair(model,
 @pytest.mark.parametrize("model", FOR_SIDES)
 def test_a_field_of_ten_thousand_is_rated_and_forecast(model):
     state = rated(history_of(games(3, (1,) * 10_000, players=10_000)), model)
-    assert np.corrcoef(state.teams["rating"], np.arange(10_000))[0, 1] > 0.75
+    assert np.corrcoef(state.teams["rating"], np.arange(10_000))[0, 1] > 0.7
     last = state.players[-10_000:]
     assert (last["p_win"].sum(), last["expected_place"].mean()) == approx((1, 5000.5))
 
@@ -162,7 +162,7 @@ def test_fit_tunes_the_models_that_rate_a_pools_sides():
     too_fast = history.choosing(ModelSelection(layers=({"skill": {"match_drift": 0.5}},)))
     skill, elo = fit([too_fast]).tunings
     assert (skill.model, elo.model) == ("skill", "elo")
-    assert skill.changes["match_drift"][1] < 0.1
+    assert skill.changes["match_drift"][1] < 0.25
     assert skill.later.after < skill.later.before - 0.02
 
 

@@ -79,7 +79,7 @@ def test_the_dashboard_shows_sides_and_who_is_left_out(page, club):
     page.get_by_role("button", name="List all").click()
     expect(page.locator("tbody tr", has_text="Inactive")).to_contain_text("Old")
     visit(page, club, "team", team="Ben")
-    expect(page.locator("tbody tr").nth(1)).to_contain_text("Cleo / Dev")
+    expect(page.locator("tbody tr", has_text="Cleo / Dev")).to_contain_text("11–7")
     visit(page, club, "accuracy")
     expect(page.get_by_role("columnheader", name="Winner")).to_be_visible()
     visit(page, club, "match", id="race")
