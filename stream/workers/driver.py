@@ -11,7 +11,7 @@ from stream.events.outputs import TableRow
 from stream.ledger.ledger import Ledger
 from stream.ledger.outbox import Outbox
 from stream.ledger.quarantine import GuardedLedger, Quarantine
-from stream.ledger.reconcile import reconcile
+from stream.ledger.reconcile import reconcile, unrated_pools
 from stream.log.contract import Log
 from stream.workers.routing import Router, Stray
 
@@ -35,6 +35,8 @@ class LedgerDriver:
         self._router = Router(log.partitions, log.home_of) if log else Router(1, lambda _: 0)
         self.rejections: dict[int, str] = {}
         """By position in the last batch absorbed."""
+        self.unrated: dict[str, str] = {}
+        """Why each pool that names a model which this process lacks is not being rated."""
         self.reset()
 
     def reset(self) -> None:
@@ -44,6 +46,7 @@ class LedgerDriver:
 
     def start_from(self, ledger: Ledger, positions: dict[int, int]) -> None:
         self._guarded.ledger, self.positions = ledger, dict(positions)
+        self._note_unrated()
 
     @property
     def ledger(self) -> Ledger:
@@ -54,16 +57,27 @@ class LedgerDriver:
         batch, strays = self._router.split(batch)
         with self._advancing(batch.partition, end):
             self.rejections = self._guarded.absorb(batch)
+        if batch.rules:
+            self._note_unrated()
         return strays
 
     def apply(self, batch: Batch, end: int) -> tuple[Outbox, list[Stray]]:
         batch, strays = self._router.split(batch)
         with self._advancing(batch.partition, end):
-            return self._guarded.apply(batch), strays
+            outbox = self._guarded.apply(batch)
+        if batch.rules:
+            self._note_unrated()
+        return outbox, strays
 
     def reconcile(self, published: Iterable[TableRow], offset: int) -> Outbox:
         """The events that make a published table the ledger's. A frozen pool's rows stay."""
         return reconcile(self.ledger, published, offset, skip=self.quarantine.frozen)
+
+    def _note_unrated(self) -> None:
+        known, self.unrated = self.unrated, unrated_pools(self.ledger)
+        for pool, reason in self.unrated.items():
+            if known.get(pool) != reason:
+                _logger.error("%s", reason)
 
     @contextmanager
     def _advancing(self, partition: int, end: int) -> Iterator[None]:

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 
-from stream.codec.batch import Batch
+from stream.codec.batch import Batch, read_batch
 from stream.errors import PoolFrozenError
+from stream.events.inputs import PoolSettings
 from stream.ledger.history import History
 from stream.ledger.ledger import Ledger
 from stream.ledger.outbox import Outbox
@@ -15,6 +16,7 @@ from stream.ledger.table_digests import digests_of, table_digest
 from stream.ledger.view import PoolView, pool_names
 from stream.log.contract import Inputs, Log, Positions
 from stream.log.sqlite import SqliteLog
+from stream.models.registry import MissingModelError
 from stream.workers.driver import LedgerDriver, isolating_faults
 from stream.workers.folding import batch_of, fold
 from stream.workers.snapshotting import Snapshotter
@@ -191,11 +193,20 @@ class EmbeddedRater(Follower):
     def append(self, records: Sequence[bytes], pools: Sequence[str]) -> dict[int, int]:
         """Store the records and their outputs in one transaction."""
         with self.exclusive():
+            self._refuse_unrated(records, pools)
             offsets = super().append(records, pools)
             with self._state:
                 self._uncommitted_by = threading.get_ident()
             self.catch_up()
             return offsets
+
+    def _refuse_unrated(self, records: Sequence[bytes], pools: Sequence[str]) -> None:
+        """What is stored here is rated here, or its subscribers would never hear of it."""
+        if stopped := self._driver.unrated.keys() & pools:
+            rules = read_batch(records).rules
+            mended = {event.pool for _, event in rules if isinstance(event, PoolSettings)}
+            if stopped := stopped - mended:
+                raise MissingModelError(self._driver.unrated[min(stopped)])
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:

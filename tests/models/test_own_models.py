@@ -13,6 +13,7 @@ from stream.ledger.reconcile import unrated_pools
 from stream.models import registry
 from stream.models.registry import MissingModelError
 from stream.models.settings import ModelSelection, as_layer, check_settings, default_settings
+from stream.workers.follower import writer_for
 from tests.support.events import Run, encoded, result, settings
 from tests.support.histories import rated, season
 from tests.support.logs import read_outputs, settle
@@ -130,6 +131,18 @@ def test_a_pool_whose_model_is_missing_stops_until_settings_drop_it():
     run.published["changes"] = [e for e in run.published["changes"] if e["pool"] == "default"]
     run.table = {key: row for key, row in run.table.items() if key[0] == "default"}
     assert_changes_chain(run)
+
+
+def test_a_process_without_a_pools_model_stores_only_new_settings_for_it(tmp_path, caplog):
+    with stream.open_log(tmp_path / "ratings.db") as log:
+        writer = writer_for(log)
+        writer.append(encoded([*RESULTS[:6], settings(WITH_OWN)]), ["default"] * 7)
+        assert 'cannot run its model "davidson"' in caplog.text
+        with pytest.raises(MissingModelError):
+            writer.append(encoded(RESULTS[6:]), ["default"] * 6)
+        assert list(stream.settings(log, model="elo").models) == ["elo"]
+        writer.append(encoded(RESULTS[6:]), ["default"] * 6)
+        assert {row.team: row.ratings["elo"] for row in log.table()} == Run(RESULTS).ratings()
 
 
 def test_the_example_passes_the_checks_and_can_be_backtested_and_valued(example):

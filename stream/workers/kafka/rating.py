@@ -44,7 +44,12 @@ class RatingJob:
         """Partitions that have had a transaction too large for the usual timeout."""
         # Rating holds the interpreter's lock for half of its time, and compressing does not.
         self._rating, self._compressing = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
-        health.faults = lambda: list(self._quarantine.frozen.values())
+        health.faults = self._faults
+
+    def _faults(self) -> list[str]:
+        drivers = [partition.driver for partition in list(self._partitions.values())]
+        unrated = (reason for driver in drivers for reason in driver.unrated.values())
+        return [*self._quarantine.frozen.values(), *unrated]
 
     async def work(self, assignment: Assignment) -> None:
         self._committers = {}
@@ -59,7 +64,7 @@ class RatingJob:
 
     def observe(self, ends: dict[int, int]) -> None:
         metrics.set_lag({p: max(0, ends[p] - c.position) for p, c in self._committers.items()})
-        metrics.FROZEN_POOLS.set(len(self._quarantine.frozen))
+        metrics.FROZEN_POOLS.set(len(self._faults()))
         metrics.set_recent_log_loss(partition.log_losses for partition in self._partitions.values())
         for partition in self._partitions.values():
             partition.log_losses_wanted = True
