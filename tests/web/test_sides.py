@@ -1,12 +1,10 @@
-"""Sides of players, matchmaking and leaderboards, over HTTP and on the dashboard."""
+"""Sides of players, matchmaking and leaderboards over HTTP."""
 
 import pytest
-from playwright.sync_api import expect
 from pytest import approx
 
 import stream
 from tests.support.events import contest, result
-from tests.support.pages import teams, visit
 
 SCORED = {"players": ["Ana", "Ben"], "score": 11}, {"players": ["Cleo", "Dev"], "score": 7}
 RACE = [{"players": [name], "place": n} for n, name in enumerate(["Dev", "Ben", "Ana", "Eve"], 1)]
@@ -69,22 +67,3 @@ def test_a_subscriber_and_a_players_stream_follow_sides(club):
         assert subscriber.table("skill") == club.ratings("skill")
         assert any(getattr(event, "sides", None) for event in events)
         assert {event["type"] for _, event in take(4)} == {"rating-changed", "forecast"}
-
-
-@pytest.mark.browser
-def test_the_dashboard_shows_sides_and_who_is_left_out(page, club):
-    visit(page, club)
-    expect(teams(page)).to_have_count(5)
-    expect(page.locator(".ticker")).to_contain_text("Ana / Ben")
-    page.get_by_role("button", name="List all").click()
-    expect(page.locator("tbody tr", has_text="Inactive")).to_contain_text("Old")
-    visit(page, club, "team", team="Ben")
-    expect(page.locator("tbody tr", has_text="Cleo / Dev")).to_contain_text("11–7")
-    visit(page, club, "accuracy")
-    expect(page.get_by_role("columnheader", name="Winner")).to_be_visible()
-    visit(page, club, "match", id="race")
-    expect(teams(page)).to_have_text(["Dev", "Ben", "Ana", "Eve"])
-    page.on("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("button", name="Void the match").click()
-    page.get_by_role("button", name="Bring it back").click()
-    expect(teams(page)).to_have_count(4)

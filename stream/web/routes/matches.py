@@ -216,8 +216,14 @@ async def match(
             for home, away in zip(changes[::2], changes[1::2], strict=False)
             if isinstance(prediction, Prediction)
         ]
-        fields = msgspec.structs.asdict(record_of(found, service.follower)) | {"last": found.last}
-        made = MatchReport(**fields, forecast=_tagged(prediction), effects=effects, changes=changes)
+        fields = msgspec.structs.asdict(record_of(found, service.follower))
+        made = MatchReport(
+            **fields,
+            last=found.last,
+            forecast=_tagged(prediction),
+            effects=effects,
+            changes=changes,
+        )
         if isinstance(event, Fixture) and prediction and history.settings.fitted:
             return Refit(lambda refits, _: _with_refitted_forecast(made, refits))
         return made

@@ -3,7 +3,6 @@
 import { send } from "./api.js";
 import { h, svg } from "./dom.js";
 import { count, day, modelName, percent, signed } from "./format.js";
-import { sideLines, sidesSummary } from "./sides.js";
 
 const NOTICE_MS = 5000;
 const RESULT_WORDS = { W: "Won", D: "Drew", L: "Lost" };
@@ -115,19 +114,19 @@ export function score(match, side) {
   return match.outcome === "draw" ? "D" : match.outcome === side ? "W" : "L";
 }
 
-export const versus = (match) => match.sides ? sidesSummary(match) :
+export const versus = (match) =>
   [h("bdi", match.home), match.type === "fixture" ? " v " : ` ${score(match, "home")} – ${score(match, "away")} `, h("bdi", match.away)];
 
 export function resultCard(page, match) {
   const line = (side) =>
     h(`.side.${[side, "draw"].includes(match.outcome) ? "" : "beaten"}`, named(match[side]), h("b", score(match, side)));
   return h("a.result", { href: page.link("match", { id: match.match_id }) },
-    h(".when", day(match.played_at), match.revision > 0 && h("span.tag", "Corrected")), match.sides ? sideLines(match, named) : [line("home"), line("away")]);
+    h(".when", day(match.played_at), match.revision > 0 && h("span.tag", "Corrected")), line("home"), line("away"));
 }
 
 export const fixtureCard = (page, match) =>
   h("a.fixture", { href: page.link("match", { id: match.match_id }) },
-    h(".when", day(match.played_at)), match.sides ? sideLines(match, named) : [h(".sides", named(match.home), named(match.away)), chances(page, match)]);
+    h(".when", day(match.played_at)), h(".sides", named(match.home), named(match.away)), chances(page, match));
 
 /** Suggests teams for the inputs that have `list="teams"`, as their text changes. */
 export function teamSuggestions(page) {

@@ -28,17 +28,13 @@ export default function accuracy(page) {
 
 function scores(page, { scores: all, first_match, last_match }) {
   const rows = all.filter((row) => !page.pool.idle_models.includes(row.model));
-  const hasSides = "pair_log_loss" in rows[0];
-  const main = hasSides ? "pair_log_loss" : "log_loss";
-  const best = Math.min(...rows.map((row) => row[main]));
-  const columns = hasSides
-    ? [["Pairs", "number.strong", "The log-loss of each pair of sides"], ["Winner", "number", "The log-loss of the winner"]]
-    : [["Log-loss", "number.strong"], ["RPS", "number.wide", "Ranked probability score"], ["Brier", "number.wide"], ["Right", "number"]];
+  const best = Math.min(...rows.map((row) => row.log_loss));
+  const columns = [["Forecaster", "name"], ["Log-loss", "number.strong"], ["RPS", "number.wide", "Ranked probability score"], ["Brier", "number.wide"], ["Right", "number"]];
   return [
-    grid([["Forecaster", "name"], ...columns], rows.map((row) => [
-      [modelName(row.model), row[main] === best && h("span.tag.good", "Best")],
-      ...(hasSides ? [row.pair_log_loss, row.winner_log_loss] : [row.log_loss, row.rps, row.brier]).map((loss) => fixed(loss, 3)),
-      ...(hasSides ? [] : [percent(row.accuracy, 1)]),
+    grid(columns, rows.map((row) => [
+      [modelName(row.model), row.log_loss === best && h("span.tag.good", "Best")],
+      ...[row.log_loss, row.rps, row.brier].map((loss) => fixed(loss, 3)),
+      percent(row.accuracy, 1),
     ])),
     h("p.note", `${count(rows[0].matches)} matches, ${day(first_match)} to ${day(last_match)}. Lower losses are better. `,
       "Base rates know only how often each outcome has happened."),
@@ -61,8 +57,7 @@ function calibration(words, bins) {
       rules, svg("path", { class: "ideal", d: `M${x(0)} ${y(0)}L${x(1)} ${y(1)}` }), dots,
       svg("text", { x: x(0.5), y: y(0) + 30, "text-anchor": "middle" }, "Chance given"),
       svg("text", { transform: `translate(9 ${y(0.5)}) rotate(-90)`, "text-anchor": "middle" }, "How often it happened")),
-    h(".key", [["home", `${capital(words.home)} win`], ["draw", "Draw"], ["away", `${capital(words.away)} win`], ["win", "Win among many"]]
-      .filter(([outcome]) => bins.some((bin) => bin.outcome === outcome)).map(([side, label]) => h("span", h(`i.${side}`), label))),
+    h(".key", [["home", `${capital(words.home)} win`], ["draw", "Draw"], ["away", `${capital(words.away)} win`]].map(([side, label]) => h("span", h(`i.${side}`), label))),
     h("p.note", "Honest forecasts lie on the diagonal. A larger dot holds more matches."),
   ];
 }

@@ -14,8 +14,7 @@ export default function enter(page) {
   // Not kept fresh: a live update would wipe what is being typed.
   if (id == null) redraw(editor, matchForm(page, pool, null));
   else read("match", { pool, match_id: id }).then(
-    // The form is for one team against another. The page of any other match has its repairs.
-    (report) => (report.last?.sides ? location.replace(page.link("match", { id })) : redraw(editor, matchForm(page, pool, report))),
+    (report) => redraw(editor, matchForm(page, pool, report)),
     (problem) => redraw(editor, failure(problem)));
 
   const onError = (problem, retry) => problem.status !== 401 ? failure(problem, retry)

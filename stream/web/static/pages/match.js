@@ -3,7 +3,6 @@
 import { h } from "../dom.js";
 import { capital, count, day, digitsFor, fixed, modelName, percent } from "../format.js";
 import { card, chances, change, crest, empty, facts, grid, layout, score } from "../parts.js";
-import { repairButton, sidesDetails, sidesScoreboard } from "./sides-match.js";
 
 const MOST_CELLS = 7;
 
@@ -13,8 +12,8 @@ export default function match(page) {
     ? page.read("match", { match_id: id })
     : page.read("forecast", { home, away, neutral: Boolean(neutral) }).then((forecast) => ({ event: { neutral }, forecast, effects: [] }));
   return layout(
-    page.panel(load, (report) => (report.event.sides ? sidesScoreboard : scoreboard)(page, report), { lines: 3, onError: () => h("h1", "Match") }),
-    page.panel(load, (report) => (report.event.sides ? sidesDetails : details)(page, report), { lines: 9 }));
+    page.panel(load, (report) => scoreboard(page, report), { lines: 3, onError: () => h("h1", "Match") }),
+    page.panel(load, (report) => details(page, report), { lines: 9 }));
 }
 
 function scoreboard(page, { event, forecast }) {
@@ -33,11 +32,10 @@ function scoreboard(page, { event, forecast }) {
       event.type === "fixture" && action("Postpone or void")));
 }
 
-function details(page, report) {
-  const { event, forecast, effects } = report;
+function details(page, { event, forecast, effects }) {
   if (!forecast) {
     return card(null, empty("This match does not count", "It has been voided, and the ratings are as if it had never been played.",
-      report.last?.sides ? repairButton(page, report) : h("a.button", { href: page.link("enter", { id: event.match_id }) }, "Bring it back")));
+      h("a.button", { href: page.link("enter", { id: event.match_id }) }, "Bring it back")));
   }
   const { scorelines, models, model } = forecast;
   const byModel = Object.entries(models).filter(([name]) => !page.pool.idle_models.includes(name)).map(([name, of]) => [

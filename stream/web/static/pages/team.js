@@ -6,7 +6,6 @@ import {
   card, change, crest, empty, facts, fixtureCard, grid, heading, layout, modelSwitch, pager, resultChip, segments, teamLink, versus,
 } from "../parts.js";
 import { ratingChart } from "../rating-chart.js";
-import { sideName } from "../sides.js";
 
 const PAGE_SIZE = 15;
 const SPANS = [["15", "Last 15"], ["60", "Last 60"], ["1000", "Last 1,000"]];
@@ -58,39 +57,19 @@ function effectsOf(page, { team, matches, standing }, go) {
   const [digits, start] = [digitsFor(matches[0].after), Number(page.params.start ?? 0)];
   const columns = [["Date", "quiet.wide"], ["Opponent", "name"], ["", "quiet.wide"], ["Result"], ["Effect", "number"], ["Rating", "number.strong.wide"]];
   const rows = matches.toReversed().slice(0, PAGE_SIZE).map((match) => {
-    const { opponent, venue, letter, scores } = (match.sides ? amongSides : inPair)(page, match, team);
+    const [own, other] = match.home === team ? ["home", "away"] : ["away", "home"];
+    const letter = match.outcome === "draw" ? "D" : match.outcome === own ? "W" : "L";
+    const scores = match.home_score == null ? "Details" : `${match[`${own}_score`]}–${match[`${other}_score`]}`;
     return [
       day(match.played_at),
-      opponent,
-      venue,
+      teamLink(page, match[other]),
+      match.neutral ? page.words.hasVenues && "neutral" : page.words[own],
       h("a.outcome", { href: page.link("match", { id: match.match_id }) }, resultChip(letter), scores, match.revision > 0 && h("span.tag", "Corrected")),
       change(match.after - match.before, digits + 1),
       fixed(match.after, digits),
     ];
   });
   return [grid(columns, rows), pager(start, PAGE_SIZE, standing.played, go)];
-}
-
-function inPair(page, match, team) {
-  const [own, other] = match.home === team ? ["home", "away"] : ["away", "home"];
-  return {
-    opponent: teamLink(page, match[other]),
-    venue: match.neutral ? page.words.hasVenues && "neutral" : page.words[own],
-    letter: match.outcome === "draw" ? "D" : match.outcome === own ? "W" : "L",
-    scores: match.home_score == null ? "Details" : `${match[`${own}_score`]}–${match[`${other}_score`]}`,
-  };
-}
-
-function amongSides(_, { sides, side_count }, team) {
-  const own = sides.find((side) => side.players.includes(team));
-  const other = sides.find((side) => side !== own);
-  const partners = own.players.filter((player) => player !== team);
-  return {
-    opponent: h("bdi", side_count > 2 ? `${count(side_count - 1)} others` : sideName(other)),
-    venue: partners.length > 0 && ["with ", h("bdi", partners.length > 2 ? `${count(partners.length)} others` : sideName({ players: partners }))],
-    letter: own.place > 1 ? "L" : other.place > 1 ? "W" : "D",
-    scores: side_count > 2 ? `#${count(own.place)}` : own.score == null ? "Details" : `${own.score}–${other.score}`,
-  };
 }
 
 function restatementsOf(page, { restatements }) {
