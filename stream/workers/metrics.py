@@ -13,7 +13,7 @@ from stream.models.settings import why_missing
 CONTENT_TYPE = CONTENT_TYPE_LATEST
 _LARGEST_POOLS = 20  # A series for each of thousands of pools would swamp Prometheus.
 
-RESULTS = Counter("ratings_results", "Results applied at the head of their pool.")
+RESULTS = Counter("ratings_results", "New matches rated, each counted once.")
 REJECTIONS = Counter("ratings_rejections", "Input events rejected.")
 RESTATEMENTS = Counter("ratings_restatements", "Rewinds, for late, corrected or voided results.")
 RESTATEMENT_DEPTH = Histogram(
