@@ -5,8 +5,8 @@ pandas, calls `evalica.elo` and prints the ratings. The two must agree. Both run
 bytecode, as after `pip install`, and ours with a warm numba cache; the first run is timed with an
 empty one. Memory is the process's peak resident size, imports included. Frames are timed inside
 one process, names in and ratings out, and evalica's winners are prepared outside its time.
-The large file is made up: 5 million matches of 2,000 teams, 500 a day. Publishing is timed inside
-one process, from the CSV to the commit.
+The large file is made up: 5 million matches of 2,000 teams, 500 a day. Publishing is timed as a
+command, taking turns with a replay of the same file with the same models.
 """
 
 import json
@@ -15,7 +15,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -31,7 +30,7 @@ from benchmarks.figures import DATA, Figure, median_seconds, versus
 from stream.files.cells.dates import times_in
 
 ROWS, TEAMS, ROWS_A_DAY = 5_000_000, 2_000, 500
-PUBLISHED_ROWS = 500_000
+PUBLISHED_ROWS = 1_000_000
 PEER = "pandas + evalica"
 SCRIPT = """
 import sys
@@ -159,17 +158,24 @@ def frames(folder: Path, polars: pl.DataFrame) -> list[Figure]:
 
 def publishing(folder: Path, frame: pl.DataFrame) -> list[Figure]:
     frame.write_csv(path := folder / "published.csv")
+    frame.head(1000).write_csv(warm := folder / "warm.csv")
 
-    def rate(log: str | Path, count: str) -> float:
-        start = time.perf_counter()
-        assert getattr(stream.publish(path, log), count) == len(frame)
-        return len(frame) / (time.perf_counter() - start)
+    def seconds(*arguments: str | Path) -> float:
+        command = (*RATINGS, *arguments, "--format", "json")
+        return launch(command, folder, RATINGS_SNAPSHOTS=str(folder / "snapshots")).seconds
 
-    stream.publish(frame.head(1000), folder / "warm.db")
-    job, log = f"`publish` of {len(frame):,} rows", folder / "ratings.db"
+    def in_turn(file: Path, log: Path) -> list[float]:
+        return [seconds("replay", file), *(seconds("publish", file, "--log", log) for _ in "12")]
+
+    in_turn(warm, folder / "warm.db")
+    rounds = [in_turn(path, folder / f"{number}.db") for number in range(3)]
+    replay, first, again = map(statistics.median, zip(*rounds, strict=True))
     return [
-        Figure(f"{job} to SQLite, rating included", rate(log, "new"), "rows/s"),
-        Figure("The same again, which sends nothing", rate(log, "unchanged"), "rows/s"),
+        Figure(job, taken, "s", "`replay`", replay, f"≤ {most}x as long", taken <= most * replay)
+        for job, taken, most in (
+            (f"`publish` of {len(frame):,} rows to SQLite, rating included", first, 4),
+            ("The same again, which sends nothing", again, 2),
+        )
     ]
 
 

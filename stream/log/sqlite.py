@@ -162,6 +162,19 @@ class SqliteLog(Log):
                 )
             yield Inputs(0, np.arange(first, stop), records, stop, self._recorded_at(first, stop))
 
+    def inputs_just_appended(self, start: int, records: Sequence[bytes]) -> Iterator[Inputs]:
+        """As `inputs`, without reading back the `records` that this transaction has put last."""
+        end = self.end_of_inputs()[0]
+        first = end - len(records)
+        yield from self.inputs_within({0: start}, {0: first})
+        stop = max(start, first)
+        while (start := stop) < end:
+            some = records[start - first : start - first + _INPUTS_IN_A_READ]
+            while len(some) > 1 and sum(map(len, some)) > _BYTES_IN_A_READ:
+                some = some[: len(some) // 2]
+            stop = start + len(some)
+            yield Inputs(0, np.arange(start, stop), some, stop, self._recorded_at(start, stop))
+
     def _recorded_at(self, start: int, end: int) -> Array:
         recorded_at = np.full(end - start, times.EARLIEST)
         appends = self._rows(_APPENDS, start, end - start) if self._format() > 1 else []
@@ -267,4 +280,6 @@ def _insertion(count: int) -> str:
 
 
 def _compressed(data: np.ndarray) -> bytes:
-    return zstandard.compress(data.data, level=1)
+    """Events repeat their neighbours, so a small table finds as much, and stays in the cache."""
+    how = zstandard.ZstdCompressionParameters.from_level(1, hash_log=10, window_log=17)
+    return zstandard.ZstdCompressor(compression_params=how).compress(data.data)

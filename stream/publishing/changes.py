@@ -30,6 +30,7 @@ from stream.publishing.mends import with_mended_ids
 from stream.publishing.placing import placed
 from stream.publishing.renaming import with_lasting_sources
 from stream.publishing.rivals import rivals_in
+from stream.publishing.unchanged import unchanged_in
 from stream.publishing.verdicts import CONFLICTS, conflict_reason, verdicts_of
 from stream.publishing.versions import REPORT, Held
 
@@ -84,9 +85,9 @@ def changes_for(
     source = reading.source or ""
     changes, own, held = Changes(), mark(source), Held(ledger.store, pools, source)
     changes.put_first(policy_events(ledger, pools, reading))
-    last = held.last_published()
-    rows = with_lasting_ids(with_lasting_sources(frame_of(listing), last), last)
-    rows = with_mended_ids(rows, last)
+    count = len(listing.matches)
+    listing, rows, last = _to_compare(listing, held, ledger)
+    changes.counts["unchanged"] += count - len(rows)
     # An edit takes the revision of a repair that it follows: the ledger then merges the two.
     next_revision = pl.max_horizontal(pl.col("top") + 1, "repair")
 
@@ -133,6 +134,24 @@ def changes_for(
         rows, reasons = _after_dry_run(changes, rows, sent, ledger)
     _summarise(changes, rows, reasons, listing)
     return changes
+
+
+def _to_compare(
+    listing: Listing, held: Held, ledger: Register
+) -> tuple[Listing, pl.DataFrame, pl.DataFrame]:
+    """The rows that may have changed, as a listing and with their lasting ids; and as they were."""
+
+    def identified(some: Listing, last: pl.DataFrame) -> pl.DataFrame:
+        return with_lasting_ids(with_lasting_sources(frame_of(some), last), last)
+
+    if unchanged := unchanged_in(listing, held, ledger.store):
+        rest, last = listing.take(np.flatnonzero(~unchanged[0])), held.last_published(unchanged[1])
+        rows = identified(rest, last)
+        # It takes the whole file to tell what has become of a row that is gone.
+        if last.filter(pl.col("kind") != VOID).join(rows, REPORT, "anti").is_empty():
+            return rest, rows, last
+    last = held.last_published()
+    return listing, with_mended_ids(identified(listing, last), last), last
 
 
 def _still_counting(unlisted: pl.DataFrame) -> pl.DataFrame:

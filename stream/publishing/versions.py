@@ -7,6 +7,7 @@ import polars as pl
 
 from stream.accel.compiled import Array
 from stream.codec.details import Details
+from stream.columns.arrays import distinct
 from stream.columns.entries import FIXTURE, RESULT, VOID
 from stream.columns.strings import StringColumn
 from stream.files.records import SIDES, content_of
@@ -26,14 +27,24 @@ class Held:
         self._own, self._unnamed = store.label_numbers(
             StringColumn.of_strings([f"{publisher}@", "@"])
         )
+        publishers = store.entries["publisher"][self._rows]
+        self._published = self._rows[(publishers == self._own) | (publishers == self._unnamed)]
 
-    def last_published(self) -> pl.DataFrame:
+    def published_once(self) -> Array:
+        """The publisher's rows that are its only event under their ids, and have no details."""
+        entries, rows = self._store.entries, self._published
+        ids, kinds = entries["match_id"][rows], entries["kind"][rows]
+        is_plain = (entries["publisher"][rows] == self._own) & (entries["details"][rows] == 0)
+        is_plain &= (np.bincount(ids)[ids] == 1) & ((kinds == RESULT) | (kinds == FIXTURE))
+        return np.asarray(rows[is_plain])
+
+    def last_published(self, but: Array | None = None) -> pl.DataFrame:
         """Each report's latest event from the publisher, or else from the unnamed one.
 
         So a file that was first published with no name can be given one.
         """
-        entries, sources = self._store.entries, self._store.matches["source"]
-        rows = self._rows[np.isin(entries["publisher"][self._rows], [self._own, self._unnamed])]
+        entries, sources, rows = self._store.entries, self._store.matches["source"], self._published
+        rows = rows if but is None else rows[np.isin(rows, but, invert=True, kind="table")]
         frame = self._versions(rows).with_columns(own=entries["publisher"][rows] == self._own)
         if ((entries["kind"][rows] == VOID) & (sources[rows] == 0)).any():
             # Such a void names no source, and stands for the report that came before it.
@@ -52,7 +63,7 @@ class Held:
         """
         store, count = self._store, len(wanted)
         ids, keys = self._keys(wanted)
-        rows = store.rows_under(np.unique(ids[ids >= 0]))
+        rows = store.rows_under(distinct(ids[ids >= 0], store.ids.count))
         entries, sources = store.entries.take(rows), store.matches["source"][rows]
         own, revisions = ~entries["by_hand"], entries["revision"]
         of_rows = entries["match_id"].astype("i8") << 32 | sources
@@ -88,8 +99,8 @@ class Held:
         if not len(self._rows) or wanted.is_empty():
             return np.full(len(wanted), -1), np.full(len(wanted), -1)
         pools = wanted["pool"].replace_strict(store.pool_numbers, default=-1, return_dtype=pl.Int32)
-        ids = store.ids.find(_column(wanted["match_id"]), pools.to_numpy()).astype("i8")
-        return ids, ids << 32 | store.label_numbers(_column(wanted["source"]))
+        ids = store.ids.find(column_of(wanted["match_id"]), pools.to_numpy()).astype("i8")
+        return ids, ids << 32 | store.label_numbers(column_of(wanted["source"]))
 
     def _versions(self, rows: Array) -> pl.DataFrame:
         """With teams as the events named them, before any alias."""
@@ -120,7 +131,7 @@ def _greatest(wanted: Array, keys: Array, values: Array) -> Array:
     return np.where(distinct[places] == wanted, greatest[places], -1)
 
 
-def _column(texts: pl.Series) -> StringColumn:
+def column_of(texts: pl.Series) -> StringColumn:
     return StringColumn.split(f"{texts.str.join(chr(10)).item()}\n".encode())
 
 

@@ -166,6 +166,7 @@ class EmbeddedRater(Follower):
     def __init__(self, log: SqliteLog) -> None:
         super().__init__(log)
         self._reconciled = self._is_writing = False
+        self._appended: Sequence[bytes] = ()
         self.on_rated: Callable[[Outbox], None] = lambda _: None
         """Set it to `metrics.count` in a process that serves metrics."""
 
@@ -197,7 +198,11 @@ class EmbeddedRater(Follower):
             offsets = super().append(records, pools)
             with self._state:
                 self._uncommitted_by = threading.get_ident()
-            self.catch_up()
+            self._appended = records
+            try:
+                self.catch_up()
+            finally:
+                self._appended = ()
             return offsets
 
     def _refuse_unrated(self, records: Sequence[bytes], pools: Sequence[str]) -> None:
@@ -242,7 +247,8 @@ class EmbeddedRater(Follower):
         if not self._reconciled:
             self.log.commit(self._mending(), self._position)
             self._reconciled = True
-        reads = islice(self.log.inputs({0: self._position}), _READS_IN_A_TRANSACTION)
+        unrated = self.log.inputs_just_appended(self._position, self._appended)
+        reads = islice(unrated, _READS_IN_A_TRANSACTION)
         if not (inputs := next(reads, None)):
             return
         outbox = self._rate(inputs)

@@ -268,3 +268,18 @@ def test_a_name_like_one_in_the_log_is_pointed_out_until_it_has_an_alias(tmp_pat
     stream.publish(november, log, warn=warnings.append)
     [warning] = warnings
     assert warning.endswith("ratings alias 'ann lee' 'Ann Lee'")
+
+
+@pytest.mark.parametrize("ids", [False, True])
+def test_among_unchanged_rows_of_two_pools_each_edit_is_found(log, ids):
+    def file(rows):
+        lines = [f"{f'm{n},' * ids}{pool},{row}" for pool in "pq" for n, row in enumerate(rows)]
+        return csv(*lines, header=f"{'match_id,' * ids}pool,{HEADER}")
+
+    publish(file(ROWS), log)
+    edited = file([*ROWS, "2024-05-18,B,A,1,1"]).replace(
+        b"q,2024-05-11,A,C,1", b"q,2024-05-11,A,C,7"
+    )
+    assert counts(publish(edited, log)) == {"new": 2, "corrected": 1, "unchanged": 7}
+    assert counts(publish(edited, log)) == {"unchanged": 10}
+    assert table(log) == table(edited)
