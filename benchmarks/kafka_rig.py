@@ -1,11 +1,15 @@
 """A broker, made-up results, and the processors that the Kafka benchmarks run on it."""
 
+import io
+import json
 import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 import uuid
+from collections.abc import Callable
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +22,9 @@ from stream import open_log
 from tests.support.processes import RATINGS, ROOT, Broker
 
 OURS, QUIX, FAUST, STREAMS = "Rating Stream", "Quix Streams", "plain Faust", "Kafka Streams"
+RELEASED, RELEASED_COMMIT = "the last release", "a782b4b"
+PEERS_JOB = {"poisson": {}, "elo": {"trial": True}}
+"""The settings with which we publish what the peers do: two models, and no blend."""
 TEAMS_IN_A_POOL = 20
 _APPENDED_AT_ONCE = 250_000
 
@@ -48,8 +55,20 @@ def made_up_results(first: int, count: int, pools: int) -> pl.DataFrame:
     )
 
 
+Feed = Callable[[int, int, int], pl.DataFrame]
+
+
 def as_records(results: pl.DataFrame) -> list[bytes]:
     return results.write_ndjson().encode().splitlines()
+
+
+def released_source() -> Path:
+    """Kept in the environment, so that its kernels are compiled only once."""
+    folder = Path(sys.prefix, f"rating-stream-{RELEASED_COMMIT}")
+    if not folder.exists():
+        archive = subprocess.check_output(["git", "archive", RELEASED_COMMIT, "stream"], cwd=ROOT)
+        tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder, filter="data")
+    return folder
 
 
 class Rig:
@@ -57,12 +76,16 @@ class Rig:
         self.broker, self.folder = broker, folder
 
     @contextmanager
-    def log(self, results: int = 0, pools: int = 16):
-        """New topics, holding a backlog."""
+    def log(self, results: int = 0, pools: int = 16, models=None, feed: Feed = made_up_results):
+        """New topics, holding a backlog. Pools have the default models unless given others."""
         prefix = f"bench-{uuid.uuid4().hex[:8]}."
         with open_log(self.broker.address, prefix) as log:
+            if models:
+                names = [f"league-{pool}" for pool in range(pools)]
+                events = ({"type": "settings", "pool": name, "models": models} for name in names)
+                log.append([json.dumps(event).encode() for event in events], names)
             for first in range(0, results, _APPENDED_AT_ONCE):
-                some = made_up_results(first, min(_APPENDED_AT_ONCE, results - first), pools)
+                some = feed(first, min(_APPENDED_AT_ONCE, results - first), pools)
                 log.append(as_records(some), some["pool"].to_list())
             yield log
         admin = AdminClient({"bootstrap.servers": self.broker.servers})
@@ -71,10 +94,13 @@ class Rig:
             deleting.result()
 
     @contextmanager
-    def processor(self, name: str, log):
-        """Yields the process. What it logs is in its `output` file."""
+    def processor(self, name: str, log, commit_ms: int = 1000):
+        """Yields the process. What it logs is in its `output` file.
+
+        `commit_ms` is for Kafka Streams, which gets through a backlog fastest with few commits.
+        """
         where = [self.broker.servers, log.cluster.prefix]
-        if name == OURS:
+        if name in (OURS, RELEASED):
             command = [
                 *RATINGS,
                 "worker",
@@ -87,13 +113,11 @@ class Rig:
         elif name == STREAMS:
             jars = [sys.executable, ROOT / "deploy/local-kafka", "classpath", "--version=4.4.0"]
             command = ["java", "-XX:+UseParallelGC", "-cp", subprocess.check_output(jars).strip()]
-            command += [ROOT / "benchmarks/peers/OnKafkaStreams.java", *where]
-            # Its default of 100 ms between commits suits a live feed, and slows a backlog.
-            command += ["1000"] if any(log.end_of_inputs().values()) else []
+            command += [ROOT / "benchmarks/peers/OnKafkaStreams.java", *where, str(commit_ms)]
         else:
             module = {QUIX: "on_quix", FAUST: "on_faust"}[name]
             command = [sys.executable, "-m", f"benchmarks.peers.{module}", *where]
-        env = os.environ | {"PYTHONPATH": str(ROOT)}
+        env = os.environ | {"PYTHONPATH": str(released_source() if name == RELEASED else ROOT)}
         with tempfile.NamedTemporaryFile(dir=self.folder) as output:
             process = subprocess.Popen(
                 command, cwd=self.folder, env=env, stdout=output, stderr=output
@@ -136,7 +160,7 @@ def rate_between(times: np.ndarray, counts: np.ndarray, start: float, end: float
     return float((counts[last] - counts[first]) / (times[last] - times[first]))
 
 
-def backlog_rate(rig: Rig, name: str, results: int, pools: int) -> float:
+def backlog_rate(rig: Rig, name: str, results: int, pools: int, **backlog) -> float:
     """Results a second, from a fifth of a backlog to its end."""
-    with rig.log(results, pools) as log, rig.processor(name, log) as process:
+    with rig.log(results, pools, **backlog) as log, rig.processor(name, log) as process:
         return rate_between(*progress(log, process, results), results / 5, results)

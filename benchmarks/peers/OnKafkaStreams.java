@@ -1,5 +1,5 @@
 // Kafka Streams, exactly-once, with a thread a core, a cached in-memory store and lz4.
-// It follows plain_rating.py. A third argument is the milliseconds between commits.
+// It follows plain_rating.py. The third argument is the milliseconds between commits.
 
 import static java.lang.Math.*;
 
@@ -85,7 +85,8 @@ public class OnKafkaStreams implements Processor<String, byte[], String, byte[]>
 
   public void process(Record<String, byte[]> record) {
     try {
-      rate(record, JSON.readValue(record.value(), Result.class));
+      Result result = JSON.readValue(record.value(), Result.class);
+      if (result.match_id != null) rate(record, result);
     } catch (IOException error) {
       throw new UncheckedIOException(error);
     }
@@ -93,7 +94,7 @@ public class OnKafkaStreams implements Processor<String, byte[], String, byte[]>
 
   void rate(Record<String, byte[]> record, Result r) throws IOException {
     String homeKey = r.pool + "/" + r.home, awayKey = r.pool + "/" + r.away;
-    double[] pool = get(r.pool, 0, 1, 0, log(0.5), 0.25, 0, 0, 0);
+    double[] pool = get(r.pool, 0, 1, 0, log(0.5), 0.25, 0);
     double[] home = get(homeKey, 1500, 0), away = get(awayKey, 1500, 0);
     double n = pool[0], slope = pool[1], edge = pool[2], width = exp(pool[3]), level = pool[4];
     int x = r.home_score, y = r.away_score, outcome = x > y ? 0 : x == y ? 1 : 2;
@@ -111,7 +112,7 @@ public class OnKafkaStreams implements Processor<String, byte[], String, byte[]>
     double m1 = n > 0 ? g1 : exp(level + lead), m2 = n > 0 ? g2 : exp(level - lead);
     double error = clip((x - y - m1 + m2) / (m1 + m2)), step = 0.04 * error;
 
-    double fast = max(2 / (n + 20), 0.003), slow = max(1 / (n + 5), 0.002), window = min(n + 1, 500);
+    double fast = max(2 / (n + 20), 0.003), slow = max(1 / (n + 5), 0.002);
     put(
         r.pool,
         n + 1,
@@ -119,29 +120,26 @@ public class OnKafkaStreams implements Processor<String, byte[], String, byte[]>
         edge + fast * byZ[outcome],
         pool[3] + fast * byWidth[outcome] * max(width, min(30 * width, 0.5)),
         level + slow * clip((x + y) / (m1 + m2) - 1),
-        pool[5] + slow * error,
-        pool[6] + (-log(elo[outcome]) - pool[6]) / window,
-        pool[7] + (-log(poisson[outcome]) - pool[7]) / window);
+        pool[5] + slow * error);
     put(homeKey, home[0] + move, home[1] + step);
     put(awayKey, away[0] - move, away[1] - step);
 
     long offset = context.recordMetadata().get().offset();
     List<Change> changes =
         List.of(
-            new Change(r.home, "elo", home[0], home[0] + move),
-            new Change(r.away, "elo", away[0], away[0] - move),
             new Change(r.home, "poisson", home[1], home[1] + step),
-            new Change(r.away, "poisson", away[1], away[1] - step));
+            new Change(r.away, "poisson", away[1], away[1] - step),
+            new Change(r.home, "elo", home[0], home[0] + move),
+            new Change(r.away, "elo", away[0], away[0] - move));
     Changed changed = new Changed("rating-changed", r.pool, offset, "result", r.match_id, changes);
     Models models =
         new Models(
             new Elo(expected, 1 / (1 + exp(-gap - 2 * move * NATURAL)), elo[0], elo[1], elo[2]),
             new Poisson(g1, g2, poisson[0], poisson[1], poisson[2]));
-    double[] best = pool[7] < pool[6] ? poisson : elo;
     Forecast forecast =
         new Forecast(
             "forecast", r.pool, offset, "played", r.match_id, r.home, r.away,
-            best[0], best[1], best[2], best == elo ? "elo" : "poisson", models);
+            poisson[0], poisson[1], poisson[2], "poisson", models);
     context.forward(record.withValue(JSON.writeValueAsBytes(changed)), "changes");
     context.forward(record.withValue(JSON.writeValueAsBytes(forecast)), "forecasts");
   }
@@ -171,7 +169,7 @@ public class OnKafkaStreams implements Processor<String, byte[], String, byte[]>
     settings.put("num.stream.threads", Runtime.getRuntime().availableProcessors());
     settings.put("consumer.max.poll.records", 10_000);
     settings.put("consumer.fetch.max.wait.ms", 50);
-    if (args.length > 2) settings.put("commit.interval.ms", args[2]);
+    settings.put("commit.interval.ms", args[2]);
     new KafkaStreams(topology, settings).start();
   }
 }

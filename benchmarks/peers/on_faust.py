@@ -1,4 +1,4 @@
-"""Plain Faust: an agent and a Table, with `exactly_once` on."""
+"""Plain Faust: an agent and a Table, at least once. Its `exactly_once` mode is much slower."""
 
 import asyncio
 import sys
@@ -12,7 +12,6 @@ asyncio.set_event_loop(asyncio.new_event_loop())
 app = faust.App(
     prefix + "faust",
     broker=f"kafka://{servers}",
-    processing_guarantee="exactly_once",
     topic_partitions=4,
     web_enabled=False,
 )
@@ -24,6 +23,8 @@ table = app.Table("ratings")
 async def update(stream):
     async for event in stream.events():
         result = event.value
+        if result["type"] != "result":
+            continue
         pool = result["pool"]
         home, away = f"{pool}/{result['home']}", f"{pool}/{result['away']}"
         held = table.get(pool, NEW_POOL), table.get(home, NEW_TEAM), table.get(away, NEW_TEAM)

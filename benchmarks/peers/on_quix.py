@@ -18,6 +18,8 @@ app = Application(
 
 
 def update(result, state):
+    if result["type"] != "result":
+        return ()
     home, away = "team " + result["home"], "team " + result["away"]
     held = state.get("pool", NEW_POOL), state.get(home, NEW_TEAM), state.get(away, NEW_TEAM)
     *states, changed, forecast = rate(result, message_context().offset, *held)
