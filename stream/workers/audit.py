@@ -11,7 +11,9 @@ from stream.errors import LogUnavailableError, RatingsError
 from stream.events.outputs import TableRow
 from stream.events.times import format_time
 from stream.ledger.far_dates import rows_far_ahead
+from stream.ledger.ledger import Ledger
 from stream.ledger.standings import standings_of
+from stream.ledger.store import MatchStore
 from stream.ledger.view import PoolView, pool_names
 from stream.log.contract import Log
 from stream.workers.driver import LedgerDriver, isolating_faults
@@ -30,7 +32,8 @@ class PoolStatus(Struct, frozen=True):
     pool: str
     partition: int
     teams: int
-    results: int
+    results: int | None
+    """That count in the log, rated yet or not. None if the pool's history cannot be read."""
     offset: int
 
 
@@ -67,8 +70,9 @@ class Verification(Struct, frozen=True):
 
 
 def status(log: Log) -> Status:
-    """The counts come from the checkpoints and the published table."""
-    rated, ends = log.checkpoints(), log.end_of_inputs()
+    """The pools are those of the published table."""
+    rated, ends, store = log.checkpoints(), log.end_of_inputs(), _folded(log)
+    results = dict(zip(store.pool_list, store.pools["results"].tolist(), strict=False))
     by_pool = defaultdict[str, list[TableRow]](list)
     for row in log.table():
         by_pool[row.pool].append(row)
@@ -79,24 +83,28 @@ def status(log: Log) -> Status:
                 pool,
                 log.home_of(pool),
                 teams=len(rows),
-                results=sum(row.played for row in rows) // 2,
+                results=results.get(pool),
                 offset=max(row.offset for row in rows),
             )
             for pool, rows in sorted(by_pool.items())
         ],
-        _far_ahead(log),
+        _far_ahead(store),
     )
 
 
-def _far_ahead(log: Log) -> list[FarAhead]:
-    """Posts and `publish` refuse these, but any producer can write to Kafka."""
+def _folded(log: Log) -> MatchStore:
     try:
         follower = Follower(log, strays_wait_s=0)
         with suppress(LogUnavailableError):  # No worker may be there to forward strays.
             follower.catch_up(wait=False)
-    except RatingsError:  # The counts are wanted most when the log is damaged.
-        return []
-    store, now, found = follower.ledger.store, time.time_ns() // 1000, []
+    except RatingsError:  # The offsets are wanted most when the log is damaged.
+        return Ledger().store
+    return follower.ledger.store
+
+
+def _far_ahead(store: MatchStore) -> list[FarAhead]:
+    """Posts and `publish` refuse these, but any producer can write to Kafka."""
+    now, found = time.time_ns() // 1000, []
     for pool, number in sorted(store.pool_numbers.items()):
         if len(rows := rows_far_ahead(store, number, now)):
             played_at = format_time(store.matches["played_at"][rows[0]])
