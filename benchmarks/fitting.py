@@ -1,15 +1,13 @@
-"""`fit` against penaltyblog, and `bradley-terry` against evalica. Each starts from names.
+"""`fit`, and `bradley-terry` against evalica. Each starts from names.
 
-Fitting: the last 4,680 internationals before 2018. penaltyblog solves for every team's attack and
-defence, told which venues were neutral; we tune `poisson`'s settings and then rate. The two
-are different models, so each is also frozen and scored on 2018. That favours the batch fit, which
-revisits every result, while `poisson` starts cold and sees each once.
+Fitting: the last 4,680 internationals before 2018. We tune `poisson`'s settings and then rate.
+penaltyblog solves for every team's attack and defence, told which venues were neutral. The two are
+different models, so their times are not compared. Each is frozen and scored on 2018. That favours
+the batch fit, which revisits every result, while `poisson` starts cold and sees each once.
 
 Bradley–Terry: a million made-up battles among 100 models, and 200 bootstrap samples of 8,931
 crowd votes. The ratings must agree within half a point, and the intervals' mean width within 10%.
 """
-
-import time
 
 import evalica
 import numpy as np
@@ -47,11 +45,9 @@ def fitting():
     (our_seconds,) = median_seconds(ours)
     columns = ("home_score", "away_score", "home_team", "away_team", "neutral")
     *games, neutral = (earlier[column].to_list() for column in columns)
-    start = time.perf_counter()
     peer = penaltyblog.models.PoissonGoalsModel(*games, neutral_venue=neutral)
     with threadpool_limits(1):  # Its many small BLAS calls stall when cores are shared.
         peer.fit()
-    their_seconds = time.perf_counter() - start
 
     (whole,) = load(pl.concat([earlier, later]))
     whole = whole.choosing(choose("poisson", None, settings))
@@ -69,7 +65,7 @@ def fitting():
     assert our_loss < their_loss + 0.05, (our_loss, their_loss)
     job = f"Fit poisson to {RESULTS:,} internationals"
     return [
-        versus(job, our_seconds, "s", "penaltyblog", their_seconds, 20),
+        Figure(job, our_seconds, "s"),
         Figure("That fit, frozen, on 2018", our_loss, "log-loss", "penaltyblog", their_loss),
     ]
 

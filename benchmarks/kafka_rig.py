@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from confluent_kafka import Consumer, TopicPartition
 from confluent_kafka.admin import AdminClient
 
 from stream import open_log
@@ -29,7 +31,7 @@ TEAMS_IN_A_POOL = 20
 _APPENDED_AT_ONCE = 250_000
 
 
-def made_up_results(first: int, count: int, pools: int) -> pl.DataFrame:
+def made_up_results(first: int, count: int, pools: int, minutes_apart: int = 1) -> pl.DataFrame:
     """Each has its own id and its own time, as in a live feed."""
     chance, number = np.random.default_rng(first), pl.col("number")
     home = chance.integers(0, TEAMS_IN_A_POOL, count)
@@ -45,9 +47,9 @@ def made_up_results(first: int, count: int, pools: int) -> pl.DataFrame:
         type=pl.lit("result"),
         pool=pl.format("league-{}", "pool"),
         match_id=pl.format("match-{}", number),
-        played_at=(pl.lit(datetime(2000, 1, 1)) + pl.duration(minutes=number)).dt.strftime(
-            "%FT%TZ"
-        ),
+        played_at=(
+            pl.lit(datetime(2000, 1, 1)) + pl.duration(minutes=number * minutes_apart)
+        ).dt.strftime("%FT%TZ"),
         home=pl.format("Football Club {}", "home"),
         away=pl.format("Football Club {}", "away"),
         home_score="home_score",
@@ -67,7 +69,8 @@ def released_source() -> Path:
     folder = Path(sys.prefix, f"rating-stream-{RELEASED_COMMIT}")
     if not folder.exists():
         archive = subprocess.check_output(["git", "archive", RELEASED_COMMIT, "stream"], cwd=ROOT)
-        tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
     return folder
 
 
@@ -140,6 +143,18 @@ class Rig:
 def kafka_rig():
     with tempfile.TemporaryDirectory() as folder, Broker(folder) as broker:
         yield Rig(broker, Path(folder))
+
+
+def subscriber(servers: str, topics: list[str], isolation: str) -> Consumer:
+    options = {"group.id": "bench", "enable.auto.commit": False, "isolation.level": isolation}
+    consumer = Consumer({"bootstrap.servers": servers, "fetch.wait.max.ms": 50, **options})
+    consumer.assign([TopicPartition(topic, p, 0) for topic in topics for p in range(4)])
+    return consumer
+
+
+def peak_bytes(process) -> int:
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return 1024 * int(re.search(r"VmHWM:\s+(\d+)", status)[1])
 
 
 def progress(log, process, results: int) -> tuple[np.ndarray, np.ndarray]:

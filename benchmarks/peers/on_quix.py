@@ -18,14 +18,15 @@ app = Application(
 
 
 def update(result, state):
+    """Each `get` and `set` costs several microseconds, so a whole pool is one value."""
     if result["type"] != "result":
         return ()
-    home, away = "team " + result["home"], "team " + result["away"]
-    held = state.get("pool", NEW_POOL), state.get(home, NEW_TEAM), state.get(away, NEW_TEAM)
-    *states, changed, forecast = rate(result, message_context().offset, *held)
-    for key, value in zip(("pool", home, away), states, strict=True):
-        state.set(key, value)
-    return changed, forecast
+    pool, teams = state.get("pool") or (NEW_POOL, {})
+    home, away = result["home"], result["away"]
+    held = pool, teams.get(home, NEW_TEAM), teams.get(away, NEW_TEAM)
+    pool, teams[home], teams[away], *events = rate(result, message_context().offset, *held)
+    state.set("pool", (pool, teams))
+    return events
 
 
 # Branching the frame would copy each event.
