@@ -1,17 +1,20 @@
 """The Kafka worker at size: 10M results, 10,000 pools, restoring, repairs and publishing.
 
 Rates are measured as in `streaming`. A restore is timed from the assignment until the last
-partition is ready. Memory is the process's peak, all told, with the whole backlog waiting from the
+partition is ready, with no snapshot.
+Memory is the process's peak, all told, with the whole backlog waiting from the
 start. A repair is timed from `append` until a subscriber has its event.
 """
 
 import json
+import os
 import re
 import statistics
 import subprocess
 import time
 from datetime import datetime
 from pathlib import Path
+from unittest import mock
 
 import polars as pl
 
@@ -106,7 +109,7 @@ def publishing_rate(rig: Rig) -> float:
 
 
 def run() -> list[Figure]:
-    with kafka_rig() as rig:
+    with kafka_rig() as rig, mock.patch.dict(os.environ, RATINGS_SNAPSHOTS="off"):
         large, figures = at_ten_million(rig)
         small = backlog_rate(rig, OURS, 2 * MILLION, 10_000)
         publishing = publishing_rate(rig)

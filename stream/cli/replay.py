@@ -67,7 +67,8 @@ def replay(
 ) -> None:
     """Rate results and print the table."""
     from stream.analysis.leaderboard.listing import Listing, ranked_again
-    from stream.library.replay import changes_of, table_of
+    from stream.library.replay import asks_for_the_table, changes_of, table_of, table_of_log
+    from stream.log.connect import open_log
 
     if changes:
         from stream.files.writing import check_suffix, write_frame
@@ -75,8 +76,14 @@ def replay(
         check_suffix(changes)
         _refuse_to_overwrite(changes, source)
     listing = Listing(min_played, active_within, competition, cautious)
-    choice, histories = source.choice(), source.histories()
-    table = table_of(histories, choice, as_of, _note_controls, listing)
+    choice, is_whole_log = source.choice(), not (source.files or source.where or source.policy())
+    if is_whole_log and not changes and asks_for_the_table(choice, as_of, listing):
+        with open_log(source.log, source.prefix, create=False) as log:
+            table = table_of_log(log, source.pool, source.known_at, choice, _note_controls)
+        pools = len({row.pool for row in table})
+    else:
+        pools = len(histories := source.histories())
+        table = table_of(histories, choice, as_of, _note_controls, listing)
     if changes:
         frame = changes_of(histories, choice, as_of)
         write_frame(frame, changes)
@@ -91,7 +98,7 @@ def replay(
         print_rows([row for _, rows in rankings for row in list(rows)[:top]], output)
         return
     for place, (pool, rows) in enumerate(groupby(table, lambda row: row.pool)):
-        title = f"Pool {pool}" if len(histories) > 1 else None
+        title = f"Pool {pool}" if pools > 1 else None
         if place:
             print()
         whole = list(rows)

@@ -25,14 +25,19 @@ def unlink(links: Array, matches: Array, rows: Array, lineups: Lineups) -> None:
     _change(links, matches, np.asarray(rows, "i4"), *lineups, False)
 
 
+def roots_of(links: Array, teams: Array) -> Array:
+    """The team that stands for each one's group."""
+    roots = np.array(teams, "i4")
+    _to_roots(links, roots)
+    return roots
+
+
 def groups_of(links: Array, teams: Array, names: Sequence[str]) -> Array:
     """The group of each of some teams: from 1, the largest first, or NO_RESULTS.
 
     `names` is in their order.
     """
-    roots = np.array(teams, "i4")
-    while (joined := links["joined"][roots] > 0).any():
-        roots[joined] = links["parent"][roots[joined]]
+    roots = roots_of(links, teams)
     groups, played = np.zeros(len(teams), "i4"), np.flatnonzero(links["below"][roots])
     _, group, sizes = np.unique(roots[played], return_inverse=True, return_counts=True)
     if len(sizes) > 1:  # Equal ones go by name, as files and logs number their teams differently.
@@ -65,6 +70,12 @@ def _change(
                 _cut(links, team, row)
             elif at > first:
                 _join(links, _root(links, match.home), _root(links, team), row)
+
+
+@kernel
+def _to_roots(links: Array, teams: Array) -> None:
+    for i, team in enumerate(teams):
+        teams[i] = _root(links, team)
 
 
 @inline

@@ -13,8 +13,9 @@ from stream.files.lookalikes import unmatched_ratings
 from stream.files.options import warn_user
 from stream.ledger.history import History
 from stream.ledger.standings import Standing, standings_of
-from stream.library.dates import When, end_of
-from stream.library.sources import Results, choose, load
+from stream.library.dates import When, end_of, known_before
+from stream.library.sources import Results, choose, load, views_of
+from stream.log.contract import Log
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.settings import ModelSelection, Overrides
 
@@ -52,10 +53,14 @@ def replay(
 
     choice = choose(model, preset, settings).controlling(control, anchor)
     listing = Listing(min_played, active_within, competition, cautious)
-    histories = load(results, pool=pool, **reading)
-    for warning in unmatched_ratings(histories, choice):
-        reading.get("warn", warn_user)(warning)
-    rows = table_of(histories, choice, as_of, listing=listing)
+    is_whole_log = isinstance(results, Log) and reading.keys() <= {"known_at"}
+    if is_whole_log and asks_for_the_table(choice, as_of, listing):
+        rows = table_of_log(results, pool, reading.get("known_at"), choice)
+    else:
+        histories = load(results, pool=pool, **reading)
+        for warning in unmatched_ratings(histories, choice):
+            reading.get("warn", warn_user)(warning)
+        rows = table_of(histories, choice, as_of, listing=listing)
     kinds = {"pool": str, "model": str, "rank": int, "team": str, "rating": float, "played": int}
     kinds |= {
         field: int if field.endswith(("_rank", "group")) else float
@@ -109,6 +114,33 @@ def table_of(
             leads = history.settings.leading_fit and choice.models[:1] in ((), (BRADLEY_TERRY,))
             rows = board.rows + rows if leads else rows + board.rows
         table += listed(rows, history, listing or Listing())
+    return table
+
+
+def asks_for_the_table(choice: ModelSelection, as_of: When | None, listing: Listing) -> bool:
+    """Whether `table_of_log` can answer: a ledger holds that table, so nothing is rated again."""
+    return (
+        as_of is None and listing == Listing() and choice.preset is None and not any(choice.layers)
+    )
+
+
+def table_of_log(
+    log: Log,
+    pool: str | None,
+    known_at: When | None,
+    choice: ModelSelection,
+    on_fit: Callable[[Leaderboard], None] = lambda _: None,
+) -> list[Standing]:
+    from stream.analysis.leaderboard.live import LiveTable, page_of
+
+    table: list[Standing] = []
+    for view in views_of(log, pool, known_before(known_at)):
+        chosen = choice.over(view.settings) if choice.models else view.settings
+        is_held = not chosen.fitted and all(view.settings.get(m) == chosen[m] for m in chosen)
+        if is_held and not (live := LiveTable(view)).idle_models & {*choice.models}:
+            table += page_of([live.part(model, live.listed) for model in chosen])
+        else:
+            table += table_of([view.history()], choice, None, on_fit)
     return table
 
 

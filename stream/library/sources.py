@@ -1,7 +1,7 @@
 """From whatever a user hands over to the histories of its pools."""
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError, option
 from stream.files.options import ReadOptions, checked_name
@@ -10,6 +10,9 @@ from stream.library.dates import When, known_before
 from stream.library.narrowing import narrowed
 from stream.log.contract import Log
 from stream.models.settings import ModelSelection, Overrides
+
+if TYPE_CHECKING:
+    from stream.ledger.view import PoolView
 
 Results: TypeAlias = Any
 """A path, a URL, an open file or a data frame, or several; an open log; or a History."""
@@ -43,21 +46,27 @@ def _load(
             raise RatingsError("A history is already settled. Give the option to `stream.load`.")
         return [results]
     if isinstance(results, Log):
-        from stream.workers.past import caught_up
-
         if options.has_policy:
             raise RatingsError(
                 "A log keeps its own settings for its sources. Change them with `ratings sources`."
             )
-        follower = caught_up(results, known)
-        if not pool and not follower.pools():
-            follower.refuse_frozen(follower.frozen)
-        return [follower.history(name) for name in ([pool] if pool else follower.pools())]
+        return [view.history() for view in views_of(results, pool, known)]
     histories = _read(results, pool, options, known)
     chosen = [history for history in histories if pool in (None, history.pool)]
     if pool and histories and not chosen:
         raise UnknownNameError("pool", pool, (history.pool for history in histories))
     return chosen
+
+
+def views_of(log: Log, pool: str | None, known: int | None) -> Iterator["PoolView"]:
+    from stream.workers.past import caught_up
+
+    follower = caught_up(log, known)
+    if not pool and not follower.pools():
+        follower.refuse_frozen(follower.frozen)
+    for name in [checked_name("pool", pool)] if pool is not None else follower.pools():
+        with follower.view(name) as view:
+            yield view
 
 
 def _read(

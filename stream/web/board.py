@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from msgspec import Struct
 
 from stream.accel.compiled import Record
-from stream.events.times import DAY
+from stream.analysis.leaderboard.live import LiveTable, page_of
+from stream.events.times import DAY, format_time
 from stream.ledger.appearances import appearances, seat_of
 from stream.ledger.history import History
 from stream.ledger.standings import Standing
+from stream.ledger.view import PoolView
+from stream.web.search import mask_of
 
 _FORM_MATCHES = 5
 _FORM_REACH = 50_000
@@ -57,6 +61,45 @@ def movement_since(history: History) -> int | None:
         return None
     week = (last // DAY - 6) * DAY
     return int(week if week > first else last)
+
+
+def live_board(
+    view: PoolView,
+    model: str,
+    offset: int,
+    search: str | None,
+    start: int,
+    limit: int,
+    *,
+    inactive: bool,
+) -> Board:
+    live = LiveTable(view)
+    ranked, shown = live.listed if inactive else live.active, mask_of(view, live, search)
+    left_out = live.listed & ~ranked
+    parts, spanned = [live.part(model, ranked, shown)], ranked
+    if shown is not None:
+        parts.append(live.part(model, live.listed, shown & left_out))
+        spanned = ranked | (shown & left_out)
+    rows, ratings = page_of(parts, start, limit), live.ratings(model)[spanned]
+    is_empty = model in live.idle_models or not len(ratings)
+
+    since = movement_since(view.excerpt(view.rows[[0, -1]] if view.results else view.rows))
+    teams, earlier = view.find_teams([row.team for row in rows]), []
+    if since is not None and rows:
+        earlier = live.rows_before(model, since, ranked, live.places_of(teams))
+    timeline = view.ledger.ratings.timeline
+    last = [timeline.matches_of(team, _FORM_MATCHES) for team in teams.tolist()]
+    forms = view.excerpt(view.rows[np.unique(np.concatenate([teams[:0], *last]))])
+    return Board(
+        offset=offset,
+        model=model,
+        since=None if since is None else format_time(since),
+        total=sum(part.size for part in parts),
+        left_out=live.part(model, left_out).size,
+        lowest=None if is_empty else float(ratings.min()),
+        highest=None if is_empty else float(ratings.max()),
+        rows=board_rows(forms, rows, earlier),
+    )
 
 
 def board_rows(

@@ -253,11 +253,13 @@ def _reached(place: Place, other: Place) -> bool:
     return place == other or all(map(int.__ge__, place, other))
 
 
-def latest_outputs(log: Log, interest: Interest, reach: int) -> Iterator[Output]:
-    """What is of interest among the last `reach` positions of each partition."""
+def latest_outputs(
+    log: Log, interest: Interest, reach: int, after: Cursor | None = None
+) -> Iterator[Output]:
+    """What is of interest among the last `reach` positions of each partition, `after` some."""
     topics, is_wanted = sorted(interest.topics), interest.test()
     end = log.end_of_outputs(topics)
-    cursor: Cursor = {key: max(0, position - reach) for key, position in end.items()}
+    cursor: Cursor = {key: max((after or {}).get(key, 0), at - reach) for key, at in end.items()}
     if interest.pool and REJECTED not in topics:
         home = log.home_of(interest.pool)
         cursor = {key: (cursor if key[1] == home else end)[key] for key in end}

@@ -13,6 +13,7 @@ FEWEST_RECORDS, MOST_RECORDS = 20_000, 100_000
 REST = 30
 """A process then goes this many times as long as the saving took before it saves again."""
 _RATINGS_FOR_A_RECORD = 4  # Rating a result again costs about a quarter of folding it.
+_RECORDS_FOR_A_RULE = 100
 
 
 class Snapshotter:
@@ -63,4 +64,5 @@ class Snapshotter:
         """What it took to make the ledger, in records."""
         ledger = self._driver.ledger
         rated_again = max(0, ledger.ratings.rows_rated - ledger.store.count)
-        return sum(self._driver.positions.values()) + rated_again // _RATINGS_FOR_A_RECORD
+        rules = _RECORDS_FOR_A_RULE * ledger.rules.events_applied
+        return sum(self._driver.positions.values()) + rules + rated_again // _RATINGS_FOR_A_RECORD

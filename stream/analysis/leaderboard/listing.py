@@ -17,6 +17,7 @@ from stream.ledger.appearances import NEVER, tally
 from stream.ledger.history import History
 from stream.ledger.standings import Standing
 from stream.models.registry import model_of
+from stream.models.settings import Settings
 
 ESTABLISHED = 10
 """With fewer results than this, a rating is provisional."""
@@ -48,7 +49,8 @@ def listed(rows: Sequence[Standing], history: History, listing: Listing) -> list
     active, wanted = _active_and_wanted(history, listing)
     last_times = times[history.last_matches].tolist()
     dates = {time: format_time(time) if time else None for time in set(last_times)}
-    idle = _idle_models(history)
+    are_sided = len(history.lineups.participants) and np.all(history.matches["lineup"])
+    idle = idle_models(history.settings) if are_sided else set()
     # A first round is still only so many pairs, whose equal starts are all there is to go on.
     is_divided = history.groups.max() > 1 and history.played.max() > 1
     groups = history.groups.tolist() if is_divided else [None] * len(history.teams)
@@ -100,12 +102,10 @@ def _active_and_wanted(history: History, listing: Listing) -> tuple[list[bool], 
     return wanted.tolist(), wanted.tolist()
 
 
-def _idle_models(history: History) -> set[str]:
-    """Those that rate only pairs, in a pool that has none, unless that is all of them."""
-    if not len(history.lineups.participants) or not np.all(history.matches["lineup"]):
-        return set()
-    idle = {name for name, values in history.settings.items() if not model_of(values).rates_sides}
-    return idle if len(idle) < len(history.settings) else set()
+def idle_models(settings: Settings) -> set[str]:
+    """In a pool with no pairs: those that rate only pairs, unless that is all of them."""
+    idle = {name for name, values in settings.items() if not model_of(values).rates_sides}
+    return idle if len(idle) < len(settings) else set()
 
 
 def _by_cautious_bound(table: list[Standing], whole: Sequence[Standing]) -> list[Standing]:

@@ -7,14 +7,15 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.columns.arrays import with_room
-from stream.ledger.links import LINK, groups_of, link, unlink
+from stream.ledger.links import LINK, groups_of, link, roots_of, unlink
 from stream.ledger.ratings.blend_state import BlendedPools
 from stream.ledger.ratings.model_state import ModelState
 from stream.ledger.ratings.undo_slots import UndoSlots
 from stream.ledger.store import MatchStore
+from stream.ledger.timeline import Timeline
 from stream.models.blend.forecaster import BLEND, Blend, BlendState, Forecasts
 from stream.models.contract import Model
-from stream.models.loops import Outputs, Rated
+from stream.models.loops import Outputs
 from stream.models.registry import model_of
 from stream.models.settings import Settings, why_missing
 from stream.models.sides.records import PLAYER_OUTPUT
@@ -33,6 +34,7 @@ class Ratings:
 
     def __init__(self, store: MatchStore) -> None:
         self._store, self._slots, self._links = store, UndoSlots(store), np.zeros(0, LINK)
+        self.timeline = Timeline(store)
         self.rows_rated = 0
         """A row counts again each time that a rewind has it rated again."""
         self._states: dict[tuple[str, Model[Any]], ModelState] = {}
@@ -82,6 +84,7 @@ class Ratings:
         """Take back rows, given newest first, that have left their pools' chains."""
         store, pools = self._store, self._store.entries["pool"][rows]
         unlink(self._links, store.matches, rows, store.lineups)
+        self.timeline.take_back(rows)
         rewound, depths = np.unique(pools, return_counts=True)
         if not (states := self._running(settings)):
             return
@@ -106,6 +109,7 @@ class Ratings:
         """Rate rows in the order given. If asked, returns what each model gave for them, and then
         the top-level chances under BLEND."""
         link(self._links, self._store.matches, rows, self._store.lineups)
+        self.timeline.add(rows)
         return self._rate(settings, rows, outputs=outputs)
 
     def _rate(self, settings: Settings, rows: Array, *, outputs: bool) -> dict[str, Outputs]:
@@ -131,15 +135,19 @@ class Ratings:
             return {name: of.teams_without(later, slots)[teams] for name, of in states.items()}
         earlier, found = store.matches.take(store.results_of(pool)[: -len(later)]), {}
         for name, state in states.items():
-            start = state.teams.copy()
-            start[teams] = state.start_values(settings[name], teams)
-            new_pool = state.model.new_pools(settings[name])
-            Rated(state.model, settings[name], new_pool, start).learn(earlier, store)
-            found[name] = start[teams]
+            (rated := state.at_start(settings[name], pool)).learn(earlier, store)
+            found[name] = rated.teams[teams]
         return found
 
     def groups(self, teams: Array, names: list[str]) -> Array:
-        return groups_of(with_room(self._links, len(self._store.teams)), teams, names)
+        return groups_of(self.links, teams, names)
+
+    def roots(self, teams: Array) -> Array:
+        return roots_of(self.links, teams)
+
+    @property
+    def links(self) -> Array:
+        return with_room(self._links, len(self._store.teams))
 
     def forecast(self, settings: Settings, fixtures: Array) -> dict[str, Outputs]:
         """As `advance` gives, for unplayed matches."""

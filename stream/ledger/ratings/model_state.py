@@ -7,11 +7,14 @@ import numpy as np
 from stream.accel.compiled import Array, kernel
 from stream.columns.arrays import with_room
 from stream.columns.participants import Lineups
+from stream.ledger.ratings.movements import Movements, Moves
 from stream.ledger.ratings.undo_slots import UndoSlots
 from stream.ledger.store import MatchStore
 from stream.models.contract import Model
-from stream.models.loops import Outputs, new_outputs, preview
+from stream.models.loops import Outputs, Rated, new_outputs, preview
 from stream.models.steps import lineups_for, nth, score
+
+_BLOCK = 65_536
 
 
 class _Overwritten(NamedTuple):
@@ -30,6 +33,7 @@ class ModelState:
         self.model, self._store, self._slots = model, store, slots
         self.teams, self.pools = np.zeros(0, model.team), np.zeros(0, model.pool)
         self._before = _Overwritten(self.pools.copy(), self.teams.copy(), self.teams.copy())
+        self._movements = Movements(store, rates_sides=model.rates_sides)
 
     def make_room(self) -> None:
         store, before = self._store, self._before
@@ -70,7 +74,26 @@ class ModelState:
                 self.pools,
                 *self._columns(),
             )
+            if self._movements.pools:
+                self._movements.keep(rows, found)
         return found
+
+    def at_start(self, settings: Any, pool: int) -> Rated:
+        """A copy in which a pool has had no results."""
+        teams, start = np.array(self._store.teams_of[pool], "i4"), self.teams.copy()
+        start[teams] = self.start_values(settings, teams)
+        return Rated(self.model, settings, self.model.new_pools(settings), start)
+
+    def movements(self, settings: Any, pool: int, rows: Array) -> Moves:
+        """The ratings before and after some rows. The first call for a pool rates it again."""
+        store = self._store
+        if pool not in self._movements.pools:
+            rated, every = self.at_start(settings, pool), store.results_of(pool)
+            for start in range(0, len(every), _BLOCK):
+                some = every[start : start + _BLOCK]
+                self._movements.keep(some, rated.score(store.matches.take(some), store))
+            self._movements.pools.add(pool)
+        return self._movements.of(rows)
 
     def undo(self, rows: Array, slots: Array) -> None:
         """Take back rows, given newest first."""

@@ -28,6 +28,7 @@ class Aliases:
     def apply(self, event: Alias, pool: int) -> int | None:
         """Returns the team that loses matches by it, if any. Raises if it must be rejected."""
         store, names = self._store, StringColumn.of_strings([event.name, event.same_as])
+        known = len(store.teams)
         team, target = store.number_teams(names, np.arange(2), np.full(2, pool)).tolist()
         group = self._leading_to(team)
         if target in group[1:]:
@@ -37,7 +38,7 @@ class Aliases:
         before = int(store.counts_as[team])
         after = team if target == team else int(store.counts_as[target])
         if before != after:
-            if after != team:
+            if after != team and max(team, after) < known:  # A new name has played nobody.
                 self._refuse_self_play(event, group, self._leading_to(after))
             store.counts_as[group] = after
         self.by_pool[pool][event.name] = event

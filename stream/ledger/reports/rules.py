@@ -58,6 +58,7 @@ class Rules:
         self.settings_events: dict[int, PoolSettings] = {}
         self.policies: dict[int, Sources] = {}
         self._sources = Interner()
+        self.events_applied = 0
         self._number_settings(as_layer(default_settings()))
 
     def apply(self, event: PoolEvent, pool: int, offset: int, effects: RuleEffects) -> bool:
@@ -88,6 +89,7 @@ class Rules:
             self.use_settings(pool, event.models, effects)
             self.settings_events[pool] = event
         self._store.pools["offset"][pool] = offset
+        self.events_applied += 1
         return True
 
     def use_settings(self, pool: int, models: Overrides, effects: RuleEffects) -> None:

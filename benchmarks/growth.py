@@ -1,0 +1,179 @@
+"""What grows with players, aliases, pools and fixtures.
+
+`python -m benchmarks.growth [--scale 0.1] [players aliases pools fixtures]` runs some, smaller.
+
+- Players: a ladder of 1M players and 2M results on SQLite, behind `ratings serve`. Each read is
+  timed just after a post, so no kept answer serves it, and against `/health` at the same moment.
+  Medians of 15, after a first read. Memory is the server's peak, with no snapshot to start from.
+- Aliases and pools: CPU time of a fold, or of the tables, at a size and at a quarter of it.
+- Fixtures: what one result publishes while 50,000 fixtures are open among 20 teams.
+"""
+
+import argparse
+import json
+import re
+import statistics
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import stream
+from benchmarks.__main__ import line
+from benchmarks.figures import Figure
+from benchmarks.kafka_rig import as_records, made_up_results
+from benchmarks.serving import connect
+from benchmarks.snapshots import snapshots_in, write_log
+from stream.codec.batch import read_batch
+from stream.ledger.ledger import Ledger
+from stream.ledger.outbox import FORECASTS
+from stream.workers.follower import Follower
+from tests.support.servers import serving_process
+
+READS = {
+    "The top ten": "/api/table?model=elo&limit=10",
+    "A player's page": "/api/team?team=player-{0}",
+    "A player's page with rivals": "/api/team?team=player-{0}&rivals=3",
+    "A forecast": "/api/forecast?home=player-{0}&away=player-7",
+    "The next fixtures": "/api/fixtures",
+    "100 named players": "/api/table?model=elo&" + "&".join(f"team=player-{n}" for n in range(100)),
+    "The dashboard's table": "/api/board",
+}
+
+
+def ladder(first: int, count: int, players: int) -> list[bytes]:
+    """Each player is at home in turn, to anyone."""
+    home = np.arange(first, first + count) % players
+    away = (home + np.random.default_rng(first).integers(1, players, count)) % players
+    teams = {"home": pl.Series(home), "away": pl.Series(away)}
+    named = {side: "player-" + numbers.cast(str) for side, numbers in teams.items()}
+    return as_records(made_up_results(first, count, 1).with_columns(**named))
+
+
+def alias(name: str, same_as: str) -> bytes:
+    event = {"type": "alias", "pool": "league-0", "name": name, "same_as": same_as}
+    return json.dumps(event).encode()
+
+
+def as_fixtures(records: list[bytes]) -> list[bytes]:
+    unplayed = (re.sub(rb',"home_score.*', b"}", record) for record in records)
+    return [record.replace(b'"result"', b'"fixture"') for record in unplayed]
+
+
+def cpu_s(job) -> float:
+    started = time.process_time()
+    job()
+    return time.process_time() - started
+
+
+def players(folder: Path, scale: float) -> list[Figure]:
+    count, path = int(1_000_000 * scale), folder / "ladder.db"
+    write_log(path, 2 * count, lambda first, some: ladder(first, some, count))
+    figures, posts = [], iter(ladder(2 * count, 16 * len(READS), count))
+    with serving_process("--log", path) as api, connect(api) as connection:
+        open_fixtures = b",".join(as_fixtures(ladder(3 * count, 100, count)))
+        connection.seconds("/api/events", b"[%s]" % open_fixtures)
+        for name, address in READS.items():
+            taken, health = [], []
+            for number in range(16):
+                connection.seconds("/api/events", next(posts))
+                taken.append(connection.seconds(address.format(100 + 37 * number)))
+                health.append(connection.seconds("/health"))
+            read, health = (1000 * statistics.median(times[1:]) for times in (taken, health))
+            job, has_goal = f"{name}, among {count:,} players", not name.startswith("The dash")
+            goal = ("≤ 20x", read <= 20 * health) if has_goal else ()
+            figures.append(Figure(job, read, "ms", "`/health`", health, *goal))
+        status = Path(f"/proc/{api.process.pid}/status").read_text()
+        peak = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024
+        figures.append(
+            Figure("That server's peak memory", peak, "MB", "", None, "≤ 1,000", peak <= 1000)
+        )
+
+        taken = []
+        for number in range(5):
+            [newcomer] = ladder(4 * count + number, 1, count)
+            connection.seconds("/api/events", re.sub(rb'"home":"', b'"home":"new-', newcomer))
+            name = "new-" + json.loads(newcomer)["home"]
+            taken.append(connection.seconds("/api/events", alias(name, f"player-{50 + number}")))
+        figures.append(Figure("An alias that rewinds one match", 1000 * min(taken), "ms"))
+        seconds = connection.seconds("/api/events", alias("player-0", "player-1"))
+        return [*figures, Figure("An alias that rewinds every match", seconds, "s")]
+
+
+def linear(job: str, measure, size: int) -> Figure:
+    measure(10)
+    large, small = measure(size), measure(size // 4)
+    return Figure(job, large, "s", "a quarter", small, "≤ 5x", large <= 5 * small)
+
+
+def aliases(folder: Path, scale: float) -> list[Figure]:
+    def starting_s(count: int, results: int) -> float:
+        records = ladder(0, results, 2 * max(count, results // 50))
+        for number in range(count):
+            at = (number + 1) * results // count
+            records.insert(at, alias(f"player-{number}", f"renamed-{number}"))
+        with stream.open_log(":memory:") as log:
+            log.append(records, [])
+            return cpu_s(Follower(log).catch_up)
+
+    count = int(2_000 * scale)
+    job = f"Folding {100 * count:,} results and {count:,} aliases"
+    return [
+        linear(job, lambda count: starting_s(count, 100 * count), count),
+        Figure("The same without aliases", starting_s(0, 100 * count), "s"),
+    ]
+
+
+def pools(folder: Path, scale: float) -> list[Figure]:
+    def log_of(count: int):
+        pool = pl.format("league-{}", pl.int_range(pl.len()) // 2)
+        log, results = stream.open_log(":memory:"), made_up_results(0, 2 * count, 1)
+        log.append(as_records(results.with_columns(pool=pool, competition=pool)), [])
+        return log
+
+    def replay_s(count: int) -> float:
+        with log_of(count) as log:
+            return cpu_s(lambda: stream.replay(log))
+
+    count = int(16_000 * scale)
+    figure = linear(f"The tables of {count:,} pools, with a competition each", replay_s, count)
+    with log_of(count) as log:
+        tracemalloc.start()
+        stream.load(log)
+        peak = tracemalloc.get_traced_memory()[1] / 2**20
+        tracemalloc.stop()
+    return [figure, Figure("Memory to load their histories", peak, "MB")]
+
+
+def fixtures(folder: Path, scale: float) -> list[Figure]:
+    count, ledger = int(50_000 * scale), Ledger()
+    ledger.apply(read_batch(as_fixtures(as_records(made_up_results(1_000, count, 1)))))
+    sizes, taken = [], []
+    for number in range(11):
+        batch = read_batch(as_records(made_up_results(number, 1, 1)), np.array([count + number]))
+        started = time.process_time()
+        sizes.append(len(ledger.apply(batch).records(FORECASTS).values.data))
+        taken.append(time.process_time() - started)
+    job = f"One result, with {count:,} fixtures open"
+    return [
+        Figure(f"{job}: forecasts", max(sizes) / 1000, "kB"),
+        Figure(f"{job}: CPU time", 1000 * statistics.median(taken), "ms"),
+    ]
+
+
+JOBS = {job.__name__: job for job in (players, aliases, pools, fixtures)}
+
+
+def run(jobs=JOBS, scale: float = 1.0) -> list[Figure]:
+    with tempfile.TemporaryDirectory() as folder, snapshots_in("off"):
+        return [figure for name in jobs or JOBS for figure in JOBS[name](Path(folder), scale)]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Time what grows with a log's contents.")
+    parser.add_argument("jobs", nargs="*", help=", ".join(JOBS))
+    parser.add_argument("--scale", type=float, default=1.0, help="of the stated sizes")
+    print(*map(line, run(**vars(parser.parse_args()))), sep="\n")

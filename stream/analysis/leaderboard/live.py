@@ -1,0 +1,210 @@
+"""A ledger's table as `listing.listed` gives it, at the cost of the rows that are asked for."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from stream.accel.compiled import Array
+from stream.analysis.leaderboard.activity import RECENT_MATCHES, first_active
+from stream.analysis.leaderboard.listing import ESTABLISHED, idle_models
+from stream.analysis.leaderboard.selection import ranked_between
+from stream.events.times import format_time
+from stream.ledger.standings import Standing
+from stream.ledger.team_columns import team_columns
+from stream.ledger.view import PoolView
+
+_RANKS_WORTH_A_SORT = 25
+
+
+class Part(NamedTuple):
+    """Some rows of a table, which are made when they are asked for."""
+
+    size: int
+    rows: Callable[[int, int], list[Standing]]
+
+
+def page_of(parts: Sequence[Part], start: int = 0, limit: int | None = None) -> list[Standing]:
+    rows: list[Standing] = []
+    for size, between in parts:
+        stop = size if limit is None else min(size, start + limit - len(rows))
+        rows += between(start, stop) if start < stop else []
+        start = max(0, start - size)
+    return rows
+
+
+class LiveTable:
+    """Valid while its view is. A mask has an item for each of the pool's teams, as have `names`."""
+
+    def __init__(self, view: PoolView) -> None:
+        self._view, self._store, self._ratings = view, view.ledger.store, view.ledger.ratings
+        self._states = self._ratings.of(view.settings)
+        self._columns = team_columns(view.ledger, view.number)
+        self.played = self._columns.played
+        self.listed = self.played > 0
+        are_sided = self._store.pools["sided"][view.number] == view.results > 0
+        self.idle_models = idle_models(view.settings) if are_sided else set()
+
+    @property
+    def names(self) -> list[str]:
+        return self._names(np.arange(len(self.played)))
+
+    @property
+    def active(self) -> Array:
+        return self._columns.last_matches >= self._first_active
+
+    def places_of(self, teams: Array) -> Array:
+        """Of some of the store's teams, in a mask."""
+        return self._columns.teams.searchsorted(teams.astype("i4"))
+
+    def ratings(self, model: str) -> Array:
+        return self._columns.ratings(self._states[model])
+
+    def part(self, model: str, ranked: Array, shown: Array | None = None) -> Part:
+        """The teams in the mask `ranked`, with their ranks among those; or only some of them."""
+        chosen = ranked if shown is None else ranked & shown
+
+        def rows(start: int, stop: int) -> list[Standing]:
+            places, ranks = np.array(self._between(self.ratings(model), chosen, start, stop)).T
+            ranks = ranks if shown is None else self._ranks(self.ratings(model), ranked, places)
+            return self._standings(model, places, ranks)
+
+        return Part(0 if model in self.idle_models else int(np.count_nonzero(chosen)), rows)
+
+    def rows_at(self, model: str, ranked: Array, places: Array) -> list[Standing]:
+        """Of those that are ranked, in the order given."""
+        places = places[ranked[places] & (model not in self.idle_models)]
+        return self._standings(model, places, self._ranks(self.ratings(model), ranked, places))
+
+    def neighbours(self, row: Standing, place: int, count: int) -> list[Standing]:
+        """The nearest in rank within its group."""
+        group = self._group_at(place) & self.listed
+        stop = min(row.rank + count, int(np.count_nonzero(group)))
+        start, ratings = max(0, row.rank - 1 - count), self.ratings(row.model)
+        found = list(ranked_between(ratings, group, start, stop, self._name))
+        near = self._standings(row.model, *np.array(found).T)
+        near = [other for other in near if other.team != row.team]
+        return sorted(near, key=lambda other: abs(other.rank - row.rank))[:count]
+
+    def rows_before(self, model: str, time: int, ranked: Array, places: Array) -> list[Standing]:
+        """As `rows_at`, with only the rank and the rating, from the results before a time."""
+        later = self._view.rows[self._view.times.searchsorted(time) :]
+        moves, place_of = self._view.movements(model, later), np.zeros(len(self._store.teams), "i4")
+        place_of[self._columns.teams] = np.arange(len(self.played))
+        ratings = self.ratings(model).copy()
+        ratings[place_of[moves.teams[::-1]]] = moves.before[::-1]
+        playing = place_of[self._store.teams_in(later)[0]]
+        played = self.played - np.bincount(playing, minlength=len(ratings))
+        places = places[(ranked := ranked & (played > 0))[places]]
+        columns = self._ranks(ratings, ranked, places), ratings[places], played[places]
+        return [
+            Standing(self._view.name, model, rank, name, rating, count)
+            for name, rank, rating, count in zip(
+                self._names(places), *(column.tolist() for column in columns), strict=True
+            )
+        ]
+
+    def _between(self, keys: Array, chosen: Array, start: int, stop: int) -> list[tuple[int, int]]:
+        """Places and ranks: group by group, and then best first."""
+        first = chosen if self._largest is None else chosen & self._largest
+        size = int(np.count_nonzero(first))
+        found = list(ranked_between(keys, first, start, min(stop, size), self._name))
+        if stop > size:
+            others = np.flatnonzero(chosen & ~first)
+            others = others[np.argsort(self._other_groups[others], kind="stable")]
+            groups, start, stop = self._other_groups[others], max(0, start - size), stop - size
+            for group in np.unique(groups[start:stop]):
+                low, high = groups.searchsorted([group, group + 1]).tolist()
+                own, span = others[low:high], (max(start, low) - low, min(stop, high) - low)
+                names = self._names(own)
+                within = ranked_between(keys[own], chosen[own], *span, names.__getitem__)
+                found += [(own[at], rank) for at, rank in within]
+        return found
+
+    def _ranks(self, keys: Array, ranked: Array, places: Array) -> Array:
+        ranks, roots = np.zeros(len(places), "i8"), self._columns.roots[places]
+        roots = np.zeros_like(roots) if self._largest is None else roots
+        for root in np.unique(roots):
+            own = np.flatnonzero(roots == root)
+            rivals, of_own = ranked & self._group_at(places[own[0]]), keys[places[own]]
+            if len(own) < _RANKS_WORTH_A_SORT:
+                ranks[own] = [1 + np.count_nonzero(rivals & (keys > key)) for key in of_own]
+            else:
+                ranks[own] = 1 + np.sort(-keys[rivals]).searchsorted(-of_own)
+        return ranks
+
+    def _group_at(self, place: int) -> Array:
+        if self._largest is None:
+            return self.listed
+        roots = self._columns.roots
+        return self._largest if self._largest[place] else np.asarray(roots == roots[place])
+
+    @cached_property
+    def _largest(self) -> Array | None:
+        """A mask of the group that has most of the teams, if any. None if there are no groups."""
+        if not self.listed.any():
+            return None
+        roots, step = self._columns.roots, 1 + len(self.played) // 1_000
+        sampled, counts = np.unique(roots[::step][self.listed[::step]], return_counts=True)
+        members = roots == (
+            sampled[counts.argmax()] if len(counts) else roots[self.listed.argmax()]
+        )
+        size, total = np.count_nonzero(members), np.count_nonzero(self.listed)
+        if size >= total or self.played.max() <= 1:
+            return None
+        return np.asarray(members) if 2 * size > total else np.zeros_like(members)
+
+    @cached_property
+    def _other_groups(self) -> Array:
+        assert self._largest is not None
+        groups, others = np.ones(len(self.played), "i4"), np.flatnonzero(~self._largest)
+        numbers = self._ratings.groups(self._columns.teams[others], self._names(others))
+        groups[others] = numbers + self._largest.any()
+        return groups
+
+    @cached_property
+    def _first_active(self) -> int:
+        recent = self._store.matches.take(self._view.rows[-RECENT_MATCHES:])
+        return first_active(self._view.times, recent, self._store.lineups)
+
+    def _standings(self, model: str, places: Array, ranks: Array) -> list[Standing]:
+        states = self._states[model].teams.take(self._columns.teams[places])
+        has_spread, last = self._states[model].model.has_uncertainty, self._columns.last_matches
+        spreads = states["uncertainty"].tolist() if has_spread else [None] * len(places)
+        groups: list[int | None] = [None] * len(places)
+        if self._largest is not None:
+            are_first = self._largest[places].all()
+            groups = [1] * len(places) if are_first else self._other_groups[places].tolist()
+        times = self._view.times[last[places]].tolist()
+        dates = {time: format_time(time) if time else None for time in set(times)}
+        columns = ranks, states["rating"], self.played[places], last[places] >= self._first_active
+        return [
+            Standing(
+                self._view.name,
+                model,
+                rank,
+                name,
+                rating,
+                played,
+                spread,
+                group=group,
+                last_played=dates[time],
+                active=is_active,
+                provisional=played < ESTABLISHED,
+            )
+            for name, spread, group, time, rank, rating, played, is_active in zip(
+                self._names(places),
+                spreads,
+                groups,
+                times,
+                *(column.tolist() for column in columns),
+                strict=True,
+            )
+        ]
+
+    def _name(self, place: int) -> str:
+        return self._store.teams[self._store.teams_of[self._view.number][place]]
+
+    def _names(self, places: Array) -> list[str]:
+        return list(map(self._store.teams.__getitem__, self._columns.teams[places].tolist()))

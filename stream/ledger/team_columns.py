@@ -1,0 +1,98 @@
+"""A pool's teams as compact columns, which follow the ledger by the teams that change."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from stream.accel.compiled import Array
+from stream.columns.arrays import with_room
+from stream.ledger.ledger import Ledger
+from stream.ledger.ratings.model_state import ModelState
+
+FEWEST_KEPT = 2_000
+"""Those of fewer teams are made afresh each time."""
+_MOST_MERGES = 8
+
+_kept = WeakKeyDictionary[Ledger, dict[int, "TeamColumns"]]()
+
+
+def team_columns(ledger: Ledger, pool: int) -> "TeamColumns":
+    """Valid until the ledger next changes."""
+    kept = _kept.setdefault(ledger, {})
+    columns = kept.pop(pool, None) or TeamColumns(ledger, pool)
+    columns.update()
+    if len(columns.teams) >= FEWEST_KEPT:
+        kept[pool] = columns
+    return columns
+
+
+class TeamColumns:
+    """Each column has an item for each of `teams`, which are the store's numbers, in order."""
+
+    def __init__(self, ledger: Ledger, pool: int) -> None:
+        self._store, self._ratings, self._pool = ledger.store, ledger.ratings, pool
+        self._columns = {name: np.zeros(0, "i4") for name in ("team", "played", "last", "root")}
+        self._rated: dict[ModelState, Array] = {}
+        self._count = self._changes = self._rewinds = 0
+
+    @property
+    def teams(self) -> Array:
+        return self._columns["team"][: self._count]
+
+    @property
+    def played(self) -> Array:
+        return self._columns["played"][: self._count]
+
+    @property
+    def last_matches(self) -> Array:
+        return self._columns["last"][: self._count]
+
+    @property
+    def roots(self) -> Array:
+        """Equal for teams that a chain of results links."""
+        return self._columns["root"][: self._count]
+
+    def ratings(self, state: ModelState) -> Array:
+        if state not in self._rated:
+            self._rated[state] = state.teams["rating"][self.teams]
+        return self._rated[state][: self._count]
+
+    def update(self) -> None:
+        store, timeline, known = self._store, self._ratings.timeline, self._count
+        changed = timeline.teams_changed_since(self._changes) if known else None
+        rewinds, self._rewinds = self._rewinds, timeline.rewinds_of(self._pool)
+        self._changes, self._count = timeline.changes, len(store.teams_of[self._pool])
+        self._columns = {name: with_room(of, self._count) for name, of in self._columns.items()}
+        self._rated = {state: with_room(of, self._count) for state, of in self._rated.items()}
+        self.teams[known:] = self.roots[known:] = store.teams_of[self._pool][known:]
+
+        if changed is None:
+            places = np.arange(self._count)
+            self._rated = {}
+        else:
+            places = self.teams.searchsorted(changed[store.pool_of_team[changed] == self._pool])
+            places = np.union1d(places, np.arange(known, self._count))
+        teams = self.teams[places]
+        self.played[places] = store.played[teams]
+        self.last_matches[places] = timeline.last_matches(teams)
+        for state, ratings in self._rated.items():
+            state.make_room()  # The pool may have dropped that model.
+            ratings[places] = state.teams["rating"][teams]
+        if changed is None or rewinds != self._rewinds or not self._merge_groups(places):
+            self.roots[:] = self._ratings.roots(self.teams)
+
+    def _merge_groups(self, places: Array) -> bool:
+        """Results that were only added can only have joined the groups of their own teams.
+
+        False if so many were joined that it is quicker to look at every team.
+        """
+        old, new = self.roots[places], self._ratings.roots(self.teams[places])
+        had_company = self._ratings.links["below"][old] > 0
+        moved = (old != new) & had_company
+        merges = dict(zip(old[moved].tolist(), new[moved].tolist(), strict=True))
+        if len(merges) > _MOST_MERGES:
+            return False
+        self.roots[places] = new
+        for root, into in merges.items():
+            self.roots[np.flatnonzero(self.roots == root)] = into
+        return True
