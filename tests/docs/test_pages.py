@@ -28,7 +28,7 @@ def test_the_readme_prints_what_it_shows_and_each_of_its_questions_is_answered(t
     assert [answer for answer in answers if not answer or "error:" in answer] == []
 
 
-@pytest.mark.parametrize("page", ["reference/python"])
+@pytest.mark.parametrize("page", ["reference/python", "files", "publishing", "sources"])
 def test_a_page_prints_what_it_shows(page, tmp_path):
     follow(f"docs/{page}.md", tmp_path)
 
