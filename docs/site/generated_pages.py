@@ -60,7 +60,8 @@ def _paragraphs(text):
 
 def _as_text(help_text):
     """Help is written for a terminal, where only backticks are markup."""
-    return re.sub(r"(`[^`]*`)|[*_<\[]", lambda m: m[1] or f"\\{m[0]}", help_text)
+    pattern = r"(`[^`]*`)|(--[a-z-]+)|[*_<\[]"
+    return re.sub(pattern, lambda m: m[1] or (f"`{m[2]}`" if m[2] else f"\\{m[0]}"), help_text)
 
 
 def _table(header, rows):
