@@ -118,6 +118,8 @@ def _remarks(done: "Published", *, named: bool) -> list[str]:
     lines = [f'"{alias.name}" now counts as "{alias.same_as}".' for alias in done.aliases]
     if lines:
         lines.append("Another source lists the same matches under those names.")
+    if doubts := [f"warning: {each.doubt()}" for each in done.suggested_aliases]:
+        lines += [*_first_few(doubts, len(doubts)), "`ratings sources` gives the aliases to add."]
     lines += _first_few([f"Corrected {each}" for each in done.corrections], done.corrected)
     if done.unlisted:
         they = "1 match that was" if done.unlisted == 1 else f"{done.unlisted:,} matches that were"

@@ -16,7 +16,7 @@ from stream.files.formats.json import Events
 from stream.files.merge import listing_of, trusting
 from stream.files.options import ReadOptions
 from stream.files.records import encode, frame_of, mark
-from stream.files.spellings import warn_of_aliases, with_one_spelling
+from stream.files.spellings import with_one_spelling
 from stream.ledger.history import History
 from stream.ledger.reports.register import Register
 from stream.ledger.view import PoolView, pool_names
@@ -90,8 +90,7 @@ def _absorb(
     reading = trusting(contents.tables, reading, only_these=False)
     if contents.tables:
         listing = listing_of(contents.tables, reading)
-        found = with_one_spelling(listing, reading.policy())[1]
-        warn_of_aliases(found, reading)
+        found = with_one_spelling(listing, reading.policy(), reading.warn)[1]
         records = [
             msgspec.json.encode(Alias(pool=of, name=name, same_as=same_as))
             for of, aliases in found.items()

@@ -18,7 +18,7 @@ from stream.files.listing import Listing, with_teams
 from stream.files.merge import Merged, listing_of, merged, trusting
 from stream.files.options import ReadOptions
 from stream.files.rows import Rows
-from stream.files.spellings import warn_of_aliases, with_one_spelling
+from stream.files.spellings import with_one_spelling
 from stream.ledger.history import History
 from stream.models.settings import ARENA_MODELS, check_settings, default_settings
 from stream.resolve.sources import SourceReports
@@ -86,9 +86,8 @@ def _gathered(ids: pl.Series, indices: Array) -> pl.Series:
 def histories_in(
     reports: Listing, reading: ReadOptions, policy: Sources, *, says_aliases: bool = True
 ) -> Iterator[History]:
-    reports, aliases = with_one_spelling(reports, policy)
-    if says_aliases:
-        warn_of_aliases(aliases, reading)
+    warn = reading.warn if says_aliases else lambda _: None
+    reports, aliases = with_one_spelling(reports, policy, warn)
     merge = merged(reports, reading, policy)
     listing, start = merge.matches, 0
     annotations = listing.annotations()

@@ -24,8 +24,10 @@ from stream.library.sources import Results
 from stream.library.writers import Target, looking, writing
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
 from stream.models.settings import ModelSelection, Overrides, default_settings
-from stream.publishing.changes import Changes, changes_for
+from stream.publishing.changes import changes_for
 from stream.publishing.event_files import add_events
+from stream.publishing.outgoing import Changes
+from stream.resolve.spellings.evidence import Spelling
 
 
 class Published(msgspec.Struct, frozen=True, kw_only=True):
@@ -58,6 +60,8 @@ class Published(msgspec.Struct, frozen=True, kw_only=True):
     """The first few that the source no longer lists. Without `replace` they still count."""
     aliases: list[Alias] = []
     """Sent because another source lists the same matches under another name."""
+    suggested_aliases: list[Spelling] = []
+    """Not sent, as the evidence is too weak."""
 
 
 def publish(
@@ -131,6 +135,7 @@ def publish(
         dispute_reasons=changes.disputes,
         vanished=changes.vanished,
         aliases=changes.aliases,
+        suggested_aliases=changes.suggested_aliases,
     )
 
 

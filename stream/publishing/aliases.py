@@ -8,12 +8,18 @@ from stream.columns.matches import UNPLAYED
 from stream.events.inputs import Alias, Sources
 from stream.ledger.dry_run import DryRun
 from stream.ledger.reports.register import Register
-from stream.resolve.spellings.evidence import spellings_in
+from stream.resolve.spellings.evidence import Spelling, spellings_in
 
 
-def aliases_shown_by(trial: DryRun, sent: pl.DataFrame, ledger: Register) -> list[Alias]:
-    """A name that the log already has is the one kept. An alias that was cleared stays so."""
-    store, rules, aliases = trial.register.store, trial.register.rules, list[Alias]()
+def aliases_shown_by(
+    trial: DryRun, sent: pl.DataFrame, ledger: Register
+) -> tuple[list[Alias], list[Spelling]]:
+    """Those to send, and those that are only likely.
+
+    A name that the log already has is the one kept. An alias that was cleared stays so.
+    """
+    store, rules = trial.register.store, trial.register.rules
+    aliases, suggested = list[Alias](), list[Spelling]()
     results = sent.filter(pl.col("outcome") != UNPLAYED).select("pool", "home", "away")
     for (name,), own in results.partition_by("pool", as_dict=True).items():
         if not store.pools["mixed"][pool := store.pool_numbers[str(name)]]:
@@ -30,11 +36,10 @@ def aliases_shown_by(trial: DryRun, sent: pl.DataFrame, ledger: Register) -> lis
 
         named = {*own["home"].unique(), *own["away"].unique()}
         ruled = ledger.rules.aliases.by_pool.get(ledger.store.pool_numbers.get(str(name), -1), {})
-        aliases += [
-            Alias(pool=str(name), name=each.name, same_as=each.same_as)
-            for each in found
-            if each.sure
-            and named & {each.name, each.same_as}
-            and not ruled.keys() & {each.name, each.same_as}
-        ]
-    return aliases
+        for each in found:
+            if named & (names := {each.name, each.same_as}) and not ruled.keys() & names:
+                if each.sure:
+                    aliases.append(Alias(pool=str(name), name=each.name, same_as=each.same_as))
+                else:
+                    suggested.append(each)
+    return aliases, suggested

@@ -1,11 +1,7 @@
 """The events that bring a log up to date with a source's rows."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import compress
 
-import msgspec
 import numpy as np
 import polars as pl
 
@@ -13,13 +9,12 @@ from stream.codec.batch import read_batch
 from stream.columns.entries import FIXTURE, RESULT, VOID
 from stream.columns.interner import ABSENT
 from stream.columns.matches import UNPLAYED
-from stream.events.inputs import Alias, PoolEvent
 from stream.events.times import format_time
 from stream.files.checks import MOST_LISTED, report_bad_rows
 from stream.files.event_files import policy_events
 from stream.files.listing import Listing, describe
 from stream.files.options import ReadOptions
-from stream.files.records import CONTENT, ENDING, SIDES, encode, frame_of, mark
+from stream.files.records import CONTENT, ENDING, SIDES, frame_of, mark
 from stream.ledger.dry_run import DryRun
 from stream.ledger.far_dates import are_far_ahead, far_ahead
 from stream.ledger.reports.admission import OUTDATED, REPEATED
@@ -27,6 +22,7 @@ from stream.ledger.reports.register import Register
 from stream.publishing.aliases import aliases_shown_by
 from stream.publishing.alignment import with_lasting_ids
 from stream.publishing.mends import with_mended_ids
+from stream.publishing.outgoing import Changes
 from stream.publishing.placing import placed
 from stream.publishing.renaming import with_lasting_sources
 from stream.publishing.rivals import rivals_in
@@ -35,41 +31,6 @@ from stream.publishing.verdicts import CONFLICTS, conflict_reason, verdicts_of
 from stream.publishing.versions import REPORT, Held
 
 _SENT = ("new", "fixtures", "corrected", "reordered", "unplayed")
-
-
-@dataclass
-class Changes:
-    records: list[bytes] = field(default_factory=list)
-    pools: list[str] = field(default_factory=list)
-    """The pool of each record."""
-    counts: Counter[str] = field(default_factory=Counter)
-    conflicts: list[str] = field(default_factory=list)
-    disputes: list[str] = field(default_factory=list)
-    corrections: list[str] = field(default_factory=list)
-    vanished: list[str] = field(default_factory=list)
-    aliases: list[Alias] = field(default_factory=list)
-
-    def put_first(self, events: Sequence[PoolEvent]) -> None:
-        """So that no result is rated twice."""
-        self.records[:0] = map(msgspec.json.encode, events)
-        self.pools[:0] = [event.pool for event in events]
-
-    def put_last(self, events: Sequence[PoolEvent]) -> None:
-        self.records += map(msgspec.json.encode, events)
-        self.pools += [event.pool for event in events]
-
-    def add_matches(self, frame: pl.DataFrame, *extra: pl.Expr) -> None:
-        self.records += encode(frame, *extra)
-        self._add_pools(frame["pool"])
-
-    def add_voids(self, frame: pl.DataFrame, *extra: pl.Expr) -> None:
-        voids = frame.select(pl.lit("void").alias("type"), *REPORT, "revision", *extra)
-        self.records += voids.write_ndjson().encode().split(b"\n")[:-1]
-        self._add_pools(frame["pool"])
-
-    def _add_pools(self, pools: pl.Series) -> None:
-        for count, pool in pools.rle().struct.unnest().iter_rows() if len(pools) else ():
-            self.pools += [pool] * count
 
 
 def changes_for(
@@ -208,7 +169,8 @@ def _after_dry_run(
     The sent rows are the last of the records. Returns the reason for each conflict, by row.
     """
     trial = DryRun(ledger, read_batch(changes.records), joins=True)
-    if aliases := aliases_shown_by(trial, sent, ledger):
+    aliases, changes.suggested_aliases = aliases_shown_by(trial, sent, ledger)
+    if aliases:
         changes.put_first(aliases)
         trial = DryRun(ledger, read_batch(changes.records), joins=True)
         changes.aliases = [alias for at, alias in enumerate(aliases) if at not in trial.rejections]

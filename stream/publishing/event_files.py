@@ -14,7 +14,7 @@ from stream.ledger.dry_run import DryRun
 from stream.ledger.far_dates import far_ahead_in
 from stream.ledger.reports.admission import ACCEPTED
 from stream.ledger.reports.register import Register
-from stream.publishing.changes import Changes
+from stream.publishing.outgoing import Changes
 
 
 def add_events(

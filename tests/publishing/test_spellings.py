@@ -84,6 +84,13 @@ def test_three_matches_are_proof_and_fewer_a_suggestion(count):
     )
 
 
+def test_a_suggestion_is_not_kept_quiet(log):
+    one_round = file("y", season()[:3], lambda team: f"{team} FC")
+    assert '"Alder FC" and "Alder" seem to be one team' in warnings_of([FEEDS[0], one_round])
+    stream.publish(FEEDS[0], log)
+    assert len(stream.publish(one_round, log, **QUIET).suggested_aliases) == len(TEAMS)
+
+
 def test_one_match_against_is_enough():
     rows = [row for row in season() if "Elm" in row]
     rows[0] = [rows[0][0], "Elm", "Stranger", 7, 7]

@@ -15,6 +15,8 @@ from stream.resolve.spellings.likeness import alike_pairs
 PAIR = ("one", "other")
 _BUSIEST_DAY = 8
 """A team with more matches in a day has some score in common with anyone."""
+_AGREEING_FOR_A_CLASH = 4
+"""A pair with fewer is not followed to its opponents."""
 _MOST_PARTNERS = 3
 _MOST_ROUNDS = 20
 
@@ -52,17 +54,19 @@ class Coincidences:
         return frame.filter(pl.any_horizontal(col(PAIR).is_in(self._partial)))
 
     def spreading_from(self, alike: pl.DataFrame) -> pl.DataFrame:
-        """A row for each two appearances, near in time, of each pair of names that was tried."""
+        """A row for each two appearances, near in time, of each pair that may be one team."""
         meeting_strangers = self._played.filter(col("opponent").is_in(self._partial))
         shared = self._near(meeting_strangers.with_columns(one="team", other="team"))
         tried = pairs = pl.concat([alike, self._opponents(shared)]).unique()
-        found = [shared.clear()]
+        found = [shared.with_columns(promising=False).clear()]
+        columns = found[0].columns
         while len(pairs) and len(found) <= _MOST_ROUNDS:
             own = pairs.join(self._played.with_columns(one="team"), "one")
-            found.append(self._near(own.select(*self._played.columns, *PAIR)))
-            agreeing = col("at").filter("agree").n_unique().over(PAIR)
-            clashing = col("at").filter(col("close") & ~col("agree")).n_unique().over(PAIR)
-            promising = found[-1].filter(agreeing >= SHOW_OVERLAP, agreeing >= clashing)
+            near = self._near(own.select(*self._played.columns, *PAIR))
+            near = near.join(_tallies(near), PAIR)
+            needed = pl.max_horizontal(SHOW_OVERLAP, _AGREEING_FOR_A_CLASH * col("clashing"))
+            found.append(near.with_columns(promising=col("agreeing") >= needed).select(columns))
+            promising = found[-1].filter("promising")
             pairs = self._opponents(promising).join(tried, PAIR, "anti")
             tried = pl.concat([tried, pairs])
         return pl.concat(found)
@@ -98,6 +102,15 @@ class Coincidences:
         )
         best = (pl.int_range(pl.len()).over(side) < _MOST_PARTNERS for side in PAIR)
         return pairs.filter(*best).select(PAIR)
+
+
+def _tallies(near: pl.DataFrame) -> pl.DataFrame:
+    """Of the pairs that agree more often than they clash."""
+    each = near.group_by(*PAIR, "at").agg(col("agree", "close").any())
+    tallies = each.group_by(PAIR).agg(
+        agreeing=col("agree").sum(), clashing=(col("close") & ~col("agree")).sum()
+    )
+    return tallies.filter(col("agreeing") > col("clashing"))
 
 
 def in_order(one: str, other: str, names: tuple[str, str] = PAIR) -> list[pl.Expr]:

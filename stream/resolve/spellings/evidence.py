@@ -33,6 +33,12 @@ class Spelling(Struct, frozen=True):
     sure: bool
     """Three or more coincide, none is against, and no source uses both names in one period."""
 
+    def doubt(self) -> str:
+        return (
+            f'"{self.name}" and "{self.same_as}" seem to be one team (matches for: '
+            f"{self.matches:,}, against: {self.against:,}), but both were kept."
+        )
+
 
 def spellings_in(
     matches: Array,
@@ -61,7 +67,7 @@ def spellings_in(
     played = every.filter(np.tile(usable, 2))
     coincidences = Coincidences(played, partial, policy.within_hours)
     alike = coincidences.alike(teams)
-    near = coincidences.spreading_from(alike).filter(col("agree").any().over(PAIR))
+    near = coincidences.spreading_from(alike)
     if near.is_empty():
         return []
     pairs = _days_played(near.select(PAIR).unique(), played)
@@ -113,11 +119,8 @@ def _settled(
     Returns the class of each name that is surely another's team, and every pair's evidence.
     """
     # A start with every wrong guess in it would run all the teams together.
-    agreeing = col("at").filter("agree").n_unique()
-    likely = near.group_by(PAIR).agg(agreeing=agreeing, near=col("at").filter("close").n_unique())
-    likely = likely.filter(col("agreeing") >= SHOW_OVERLAP, 2 * col("agreeing") > col("near"))
-    sure = likely.join(pairs, PAIR, "semi").join(_concurrent(pairs, spans), PAIR, "anti")
-    sure = sure.select(PAIR)
+    likely = near.filter("promising").select(PAIR).unique().join(pairs, PAIR, "semi")
+    sure = likely.join(_concurrent(pairs, spans), PAIR, "anti")
     while True:
         classes = _classes(sure)
         weighed = _weighed(near, classes, alike, spans).join(pairs, PAIR)
