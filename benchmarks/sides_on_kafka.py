@@ -4,8 +4,10 @@ It is timed from a fifth of the backlog to its end, as in `streaming`. The rate 
 the worker's processor time is less disturbed by the broker and by other programs.
 """
 
+import os
+from pathlib import Path
+
 import msgspec
-import psutil
 
 from benchmarks.figures import Figure
 from benchmarks.kafka_rig import OURS, kafka_rig, progress, rate_between
@@ -30,15 +32,20 @@ def backlog() -> tuple[list[bytes], list[str]]:
     return list(map(msgspec.json.encode, events)), pools
 
 
+def processor_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def run() -> list[Figure]:
     with kafka_rig() as rig, rig.log() as log:
         log.append(*backlog())
         with rig.processor(OURS, log) as process:
-            worker, first = psutil.Process(process.pid), RESULTS // 5
+            first = RESULTS // 5
             early = progress(log, process, first)[1][-1]
-            started = sum(worker.cpu_times()[:2])
+            started = processor_seconds(process.pid)
             times, counts = progress(log, process, RESULTS)
-            used = sum(worker.cpu_times()[:2]) - started
+            used = processor_seconds(process.pid) - started
     job = "One worker, five v five"
     return [
         Figure(job, rate_between(times, counts, first, RESULTS), "results/s"),
