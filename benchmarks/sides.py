@@ -2,7 +2,8 @@
 
 - Speed: from names in memory to a sorted table, over made-up games between 2,000 players. We get a
   frame with a column for each player, and the peers get lists, made beforehand. They are timed on
-  fewer games, on which `weng-lin` must give openskill's ratings.
+  fewer games, on which `weng-lin` must give openskill's ratings. "Once read" leaves out reading
+  and checking the frame.
 - A large field: the time to forecast and rate one race, at two sizes.
 - Formula 1: drivers rated from 2000 with the defaults, and scored from 2014 to 2025.
 """
@@ -21,7 +22,7 @@ from stream.events.times import parse_times
 from tests.support.lineups import games, history_of
 
 PLAYERS, GAMES = 2_000, 500_000
-PEER_GAMES = {"openskill": 20_000, "trueskill": 2_000}
+PEER_GAMES = {"openskill": 10_000, "trueskill": 1_000}
 SHAPES = {"five v five": (2, 5), "eight-way": (8, 1)}
 
 
@@ -68,8 +69,8 @@ def by_peer(peer: str, listed: list) -> dict[str, float]:
     return dict(sorted(((name, r.mu) for name, r in ratings.items()), key=lambda row: -row[1]))
 
 
-def by_us(model: str, frame: pl.DataFrame) -> dict[str, float]:
-    return dict(stream.replay(frame, model=model, warn=lambda _: None)["team", "rating"].rows())
+def by_us(model: str, results) -> dict[str, float]:
+    return dict(stream.replay(results, model=model, warn=lambda _: None)["team", "rating"].rows())
 
 
 def processor_seconds(job, *arguments) -> float:
@@ -81,7 +82,7 @@ def processor_seconds(job, *arguments) -> float:
     return statistics.median(taken)
 
 
-def speed(shape: str, model: str, peer: str, goal: int) -> Figure:
+def speed(shape: str, model: str, peer: str, goal: int) -> list[Figure]:
     who, places = made_up(GAMES, *SHAPES[shape])
     frame, count = as_frame(who, places), PEER_GAMES[peer]
     listed, ours = as_lists(who[:count], places[:count]), by_us(model, frame[:count])
@@ -90,7 +91,15 @@ def speed(shape: str, model: str, peer: str, goal: int) -> Figure:
         assert max(abs(ours[name] - rating) for name, rating in theirs.items()) < 1e-9
     our_rate = GAMES / processor_seconds(by_us, model, frame)
     their_rate = count / processor_seconds(by_peer, peer, listed)
-    return versus(f"{model}, {shape}", our_rate, "games/s", peer, their_rate, goal, rate=True)
+    (history,) = stream.load(frame, warn=lambda _: None)
+    loaded_rate = GAMES / processor_seconds(by_us, model, history)
+    job = f"{model}, {shape}"
+    return [
+        versus(f"{job}, from names", our_rate, "games/s", peer, their_rate, goal, rate=True),
+        Figure(
+            f"{job}, once read", loaded_rate, "games/s", peer, their_rate, higher_is_better=True
+        ),
+    ]
 
 
 def large_field(size: int) -> Figure:
@@ -115,6 +124,6 @@ def formula_1() -> list[Figure]:
 
 def run() -> list[Figure]:
     rivals = (("weng-lin", "openskill", 30), ("skill", "trueskill", 100))
-    figures = [speed(shape, *rival) for rival in rivals for shape in SHAPES]
+    figures = [f for rival in rivals for shape in SHAPES for f in speed(shape, *rival)]
     figures += [large_field(size) for size in (1_000, 10_000)]
     return figures + (formula_1() if DATA.is_dir() else [])

@@ -13,7 +13,7 @@ from benchmarks.figures import Figure
 from benchmarks.kafka_rig import OURS, kafka_rig, progress, rate_between
 from benchmarks.sides import as_lists, made_up
 
-RESULTS, POOLS = 300_000, 16
+RESULTS, POOLS = 200_000, 16
 
 
 def backlog() -> tuple[list[bytes], list[str]]:

@@ -7,6 +7,10 @@ from stream.accel.compiled import Array
 from stream.columns.matches import AWAY, HOME, MISSING, UNPLAYED
 from stream.columns.participants import PARTICIPANT, Lineups
 
+_LOSSES = np.array([AWAY, HOME])
+"""The outcome in which each side loses."""
+_ROWS_IN_CACHE = 8_192
+
 
 def lineups_of(
     entrants: pl.DataFrame, values: dict[str, Array], swapped: Array, kept: Array | None
@@ -19,24 +23,28 @@ def lineups_of(
         needs_one &= np.isin(np.arange(count), kept)
     if not needs_one.any():
         return np.zeros(count, "i4"), None
-    entrants = entrants.filter(needs_one[entrants["match"].to_numpy()])
+    if not needs_one.all():
+        entrants = entrants.filter(needs_one[entrants["match"].to_numpy()])
     if swapped.any():
         is_swapped = pl.lit(pl.Series(swapped[entrants["match"].to_numpy()]))
         side = pl.when(is_swapped).then(1 - pl.col("side")).otherwise("side")
         entrants = entrants.with_columns(side=side).sort("match", "side", "team")
     match, side_of = entrants["match"].to_numpy(), entrants["side"].to_numpy()
-    participants = np.zeros(len(entrants), PARTICIPANT)
-    participants["team"] = participants["named"] = entrants["team"].to_numpy()
-    participants["side"] = side_of
-    participants["share"] = entrants["share"].to_numpy() if "share" in entrants else 1.0
     if "place" in entrants:
-        participants["place"] = entrants["place"].to_numpy()
-        participants["score"] = entrants["score"].to_numpy()
+        place, score = entrants["place"].to_numpy(), entrants["score"].to_numpy()
     else:
-        outcome = values["outcome"][match]
-        lost = outcome == np.where(side_of == 0, AWAY, HOME)
-        participants["place"] = np.where(outcome == UNPLAYED, MISSING, 1 + lost)
-        score = np.where(side_of == 0, values["home_score"][match], values["away_score"][match])
-        participants["score"] = np.where(score == MISSING, np.nan, score)
+        outcome, at = values["outcome"], 2 * match + side_of
+        places = np.where(outcome[:, None] == UNPLAYED, MISSING, 1 + (outcome[:, None] == _LOSSES))
+        scores = np.column_stack([values["home_score"], values["away_score"]])
+        place, score = places.astype("i4").take(at), np.where(scores < 0, np.nan, scores).take(at)
+    team = entrants["team"].to_numpy()
+    share = entrants["share"].to_numpy() if "share" in entrants else np.broadcast_to(1.0, len(team))
+    columns = (team, side_of, place, team, score, share)
+    participants = np.empty(len(team), PARTICIPANT)
+    # A block at a time, since each field's pass would otherwise fetch every row again.
+    for start in range(0, len(team), _ROWS_IN_CACHE):
+        rows = slice(start, start + _ROWS_IN_CACHE)
+        for name, column in zip(PARTICIPANT.names or (), columns, strict=True):
+            participants[name][rows] = column[rows]
     bounds = np.concatenate([[0, 0], np.cumsum(sizes[needs_one])]).astype("i8")
     return (np.cumsum(needs_one) * needs_one).astype("i4"), Lineups(participants, bounds)

@@ -13,6 +13,7 @@ from stream.columns.faults import plays_itself
 from stream.files.cells.values import is_blank
 from stream.files.cells.words import plain
 from stream.files.fields.columns import Fields
+from stream.files.fields.sides.ordering import in_order
 from stream.files.formats.grid import Cells, as_text, in_parallel
 from stream.files.layouts.column_names import CHESS
 from stream.files.layouts.guess import Shape
@@ -26,6 +27,7 @@ _NOBODY = re.compile(
 _RANK = re.compile(r"^\(\d{1,3}\)\s+(?=\S)|(?<=\S)\s+\(\d{1,3}\)$")
 _MOST_NUMBERED = 4
 _ROWS_SAMPLED = 5_000
+_NOBODY_YET = np.zeros(0, "i4")
 
 
 class Players(NamedTuple):
@@ -51,10 +53,12 @@ def players_of(fields: Fields) -> Players:
         is_one_column_each = all(len(side) == 1 for side in layout.players)
         separator = separator_of(fields, firsts) if is_one_column_each else None
     teams, entrants = entrants_of(fields, separator)
+    if layout.shape == Shape.MANY_SIDES:  # They are sorted once they have their places.
+        return Players(teams, _NOBODY_YET, _NOBODY_YET, entrants, separator)
     if layout.shape == Shape.TWO_SIDES:
         for side, field in enumerate(("home", "away")):
             empty = np.ones(fields.count, bool)
-            empty[entrants.filter(side=side)["match"].to_numpy()] = False
+            empty[entrants["match"].filter(entrants["side"] == side).to_numpy()] = False
             fields.refuse(empty, f"{fields.title(field)} is empty, so a side has no players.")
     return with_first_players(fields, teams, entrants)._replace(separator=separator)
 
@@ -140,7 +144,7 @@ def _parts_are_alike(fields: Fields, field: str, sides: list[list[str]]) -> bool
 
 def entrants_of(fields: Fields, separator: str | None) -> tuple[dict[str, int], pl.DataFrame]:
     """A row for each name in the players' columns. `match` is the row that it is in."""
-    found, count = [], 0
+    found, count, cleaned, sound = [], 0, dict[str, str](), {""}
     for side, players in enumerate(fields.layout.players):
         for field in players:
             rows, cells = np.arange(fields.count, dtype="i4"), fields[field]
@@ -155,8 +159,12 @@ def entrants_of(fields: Fields, separator: str | None) -> tuple[dict[str, int], 
                 frame = pl.DataFrame({"row": rows, "name": parts.str.split("\0")}).explode("name")
                 rows, cells = frame["row"].to_numpy(), Cells.of(frame["name"])
             is_optional = fields.layout.shape != Shape.ROW_FOR_EACH and not separator
-            names = ["" if is_optional and is_blank(n) else n for n in fields.as_names(cells.texts)]
-            faults = [name and text_fault(fields.title(field), name) for name in names]
+            new = [text for text in cells.texts if text not in cleaned]
+            for text, name in zip(new, fields.as_names(new), strict=True):
+                cleaned[text] = "" if is_optional and is_blank(name) else name
+            names, title = [cleaned[text] for text in cells.texts], fields.title(field)
+            faults = [None if name in sound else text_fault(title, name) for name in names]
+            sound.update(name for name, fault in zip(names, faults, strict=True) if not fault)
             if any(faults):
                 bad = np.flatnonzero(cells.spread(list(map(bool, faults)), "?"))
                 why = {int(rows[at]): str(faults[cells.codes[at]]) for at in bad.tolist()}
@@ -175,24 +183,16 @@ def entrants_of(fields: Fields, separator: str | None) -> tuple[dict[str, int], 
 
 def with_first_players(fields: Fields, teams: dict[str, int], entrants: pl.DataFrame) -> Players:
     """Sorts each side, so that "Ana / Ben" is "Ben / Ana", and numbers the sides from 0."""
-    entrants = entrants.sort("match", "side", "team")
     match, side, team = (entrants[name].to_numpy() for name in ("match", "side", "team"))
-    opens_match = np.diff(match, prepend=-1) != 0
-    opens_side = opens_match | (np.diff(side, prepend=-1) != 0)
-    number = np.cumsum(opens_side) - 1
-    side = (number - np.maximum.accumulate(np.where(opens_match, number, 0))).astype("i4")
-    firsts = np.zeros((2, fields.count), "i4")
-    leads = opens_side & (side < 2)
-    firsts[side[leads], match[leads]] = team[leads]
-    entrants = entrants.with_columns(side=side)
-    _check_repeats(fields, list(teams), entrants)
+    columns = np.array(match, "i4"), np.array(side, "i8"), np.array(team, "i4")
+    order, numbers, firsts, repeats = in_order(*columns, fields.count, len(teams))
+    entrants = entrants.drop("side").rechunk()[pl.Series(order)].with_columns(side=numbers)
+    if repeats:
+        _check_repeats(fields, list(teams), entrants)
     return Players(teams, firsts[0], firsts[1], entrants)
 
 
 def _check_repeats(fields: Fields, names: list[str], entrants: pl.DataFrame) -> None:
-    keys = np.sort((entrants["match"].to_numpy().astype("i8") << 32) | entrants["team"].to_numpy())
-    if (keys[1:] != keys[:-1]).all():
-        return
     twice = ~pl.struct("match", "side", "team").is_first_distinct()
     refuse_entrants(fields, entrants, twice, lambda e: f'"{names[e["team"]]}" is in a side twice.')
     # A constructor is on a side with each of its drivers.

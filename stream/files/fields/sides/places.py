@@ -18,6 +18,7 @@ from stream.files.fields.sides.names import (
     refuse_entrants,
     with_first_players,
 )
+from stream.files.fields.sides.ordering import places_from_one, race_keys
 
 WON, DREW, LOST = 1.0, 1.5, 2.0
 """Places for an outcome."""
@@ -74,7 +75,7 @@ def ranked(
             )
             fields.faults[-1] = fields.faults[-1]._replace(advice=advice)
 
-    for name in ("place", "score"):
+    for name in ("place", "score") if len(sides) < len(entrants) else ():
         differs = entrants[name].ne_missing(sides[name].gather(number)).to_numpy()
         refuse(entrants, differs, "{} has not the same result as the rest of the side.")
     too_many = np.bincount(match, minlength=fields.count) > MAX_PLAYERS
@@ -89,7 +90,9 @@ def ranked(
     refuse(sides, np.isnan(place) & (placed > 0)[match], lacking.format("place"))
     refuse(sides, np.isnan(score) & ((scored > 0) & (placed == 0))[match], lacking.format("score"))
     score = np.where((scored == counts)[match], score, np.nan)
-    place, is_against = _from_one(match, np.where(np.isnan(place), -score, place), score)
+    place, is_against = places_from_one(
+        np.array(match, "i4"), np.where(np.isnan(place), -score, place), score
+    )
     advice = f"To go by the places alone, pass {option('columns', {'score': ''})}."
     refuse(sides, is_against, "The place of {} contradicts the scores.", advice)
     entrants = entrants.with_columns(place=place[number], score=score[number])
@@ -99,29 +102,10 @@ def ranked(
 
 def _races_by_name(entrants: pl.DataFrame) -> pl.DataFrame:
     """With more than two sides, a mended place must change nothing else about its match."""
-    match, side, team = (entrants[name].to_numpy() for name in ("match", "side", "team"))
-    leads, matches = np.full((2, side.max(initial=0) + 1), np.iinfo("i4").max, "i4")
-    np.minimum.at(leads, side, team)
-    matches[side] = match
-    is_race = np.bincount(matches[matches < np.iinfo("i4").max]) > 2
-    return entrants.with_columns(side=(leads[side] * is_race[match]).astype("i8") << 32 | side)
-
-
-def _from_one(match: Array, place: Array, score: Array) -> tuple[Array, Array]:
-    """1 and the number of sides ahead, or MISSING; and whose score is against its place."""
-    frame = pl.DataFrame({"match": match, "place": place})
-    order = (
-        frame.select(pl.arg_sort_by("match", "place", maintain_order=True)).to_series().to_numpy()
+    columns = (
+        entrants[name].cast(pl.Int64).to_numpy(writable=True) for name in ("match", "side", "team")
     )
-    at, ordered = np.arange(len(order)), place[order]
-    opens = np.diff(match, prepend=-1) != 0
-    is_level = ~opens & (ordered == np.roll(ordered, 1))
-    ahead = np.maximum.accumulate(at * ~is_level) - np.maximum.accumulate(at * opens)
-    gain = np.diff(score[order], prepend=np.nan)
-    places, is_against = np.empty(len(order), "i4"), np.empty(len(order), bool)
-    places[order] = np.where(np.isnan(ordered), MISSING, ahead + 1)
-    is_against[order] = ~opens & ((gain > 0) | (is_level & (gain < 0)))
-    return places, is_against
+    return entrants.with_columns(side=race_keys(*columns))
 
 
 def _first_two(sides: pl.DataFrame, counts: Array) -> Endings:

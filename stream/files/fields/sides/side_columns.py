@@ -6,16 +6,14 @@ from stream.accel.compiled import Array
 from stream.errors import RatingsError, option
 from stream.files.fields.columns import Fields
 from stream.files.fields.results.outcomes import Endings
-from stream.files.fields.sides.names import (
-    Players,
-    entrants_of,
-)
+from stream.files.fields.sides.names import Players
 from stream.files.fields.sides.places import LOST, WON, places_in, ranked, scores_in
 
 
 def from_columns(fields: Fields, players: Players) -> tuple[Players, Endings]:
     """For a row with columns such as Player 1, Score 1, Player 2, Score 2, Player 3."""
-    layout, (_, entrants) = fields.layout, entrants_of(fields, players.separator)
+    layout, entrants = fields.layout, players.entrants
+    assert entrants is not None
     sides = range(len(layout.players))
     has_results = layout.in_order or any(f in fields for f in ("score1", "place1", "outcome"))
     if not has_results and fields.unused:
