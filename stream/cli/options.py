@@ -49,7 +49,9 @@ Prefix = Annotated[
 Pool = Annotated[str | None, typer.Option(envvar="RATINGS_POOL", help="Only this pool.")]
 Models = Annotated[
     list[str] | None,
-    typer.Option("--model", envvar="RATINGS_MODEL", help="A model to use. Repeatable."),
+    typer.Option(
+        "--model", envvar="RATINGS_MODEL", metavar="NAME", help="A model to use. Repeatable."
+    ),
 ]
 Preset = Annotated[str | None, typer.Option(envvar="RATINGS_PRESET", help="Named settings.")]
 SettingsFile = Annotated[

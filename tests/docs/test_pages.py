@@ -5,11 +5,16 @@ import re
 
 import msgspec
 import pytest
+import typer.main
 
+import stream
+from stream.cli.main import build_app
 from stream.events.outputs import OutputEvent
 from tests.docs.transcripts import Example, Terminal, check, examples_of, follow
 from tests.support.events import Run
 from tests.support.processes import ROOT
+
+PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
 
 
 def blocks(page, language):
@@ -45,8 +50,26 @@ def test_the_documented_events_are_accepted_and_published():
 
 
 def test_every_link_in_the_docs_leads_somewhere():
-    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
     links = [
-        (p, link) for p in pages for link in re.findall(r"\]\((?!http)([^)#]+)", p.read_text())
+        (p, link) for p in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", p.read_text())
     ]
     assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_command_option_and_function_that_the_pages_name_exists():
+    def flags_of(command):
+        own = {flag for each in command.params for flag in each.opts + each.secondary_opts}
+        return own.union(*map(flags_of, getattr(command, "commands", {}).values()))
+
+    commands = typer.main.get_command(build_app()).commands
+    options = {name: flags_of(command) for name, command in commands.items()}
+
+    text = "\n".join(page.read_text() for page in PAGES)
+    code = "\n".join(quoted for _, quoted in re.findall(r"(```|`)(.*?)\1", text, re.DOTALL))
+    unknown = [
+        f"ratings {name}{rest}"
+        for name, rest in re.findall(r"(?m)^(?:\$ )?ratings ([a-z]+)([^#\n]*)", code)
+        if name not in options or {*re.findall(r"--[a-z-]+", rest)} - options[name]
+    ]
+    assert unknown == []
+    assert {*re.findall(r"\bstream\.(\w+)\b(?!\.\w)", code)} - {*stream.__all__} == set()
