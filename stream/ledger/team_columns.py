@@ -1,5 +1,6 @@
 """A pool's teams as compact columns, which follow the ledger by the teams that change."""
 
+from bisect import bisect
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,6 +13,8 @@ from stream.ledger.ratings.model_state import ModelState
 FEWEST_KEPT = 2_000
 """Those of fewer teams are made afresh each time."""
 _MOST_MERGES = 8
+_FEW_NAMES = 1_000
+_KNOWN_FOR_EACH_NEW = 100  # With more new names than that, sorting all afresh is quicker.
 
 _kept = WeakKeyDictionary[Ledger, dict[int, "TeamColumns"]]()
 
@@ -33,6 +36,7 @@ class TeamColumns:
         self._store, self._ratings, self._pool = ledger.store, ledger.ratings, pool
         self._columns = {name: np.zeros(0, "i4") for name in ("team", "played", "last", "root")}
         self._rated: dict[ModelState, Array] = {}
+        self._by_name = self._name_order = np.zeros(0, "i4")
         self._count = self._changes = self._rewinds = 0
 
     @property
@@ -56,6 +60,23 @@ class TeamColumns:
         if state not in self._rated:
             self._rated[state] = state.teams["rating"][self.teams]
         return self._rated[state][: self._count]
+
+    def names(self, places: Array) -> list[str]:
+        return list(map(self._store.teams.__getitem__, self.teams[places].tolist()))
+
+    def name_order(self, places: Array) -> Array:
+        """Numbers that sort as their names do. Few are sorted among themselves alone."""
+        if len(places) <= _FEW_NAMES:
+            return np.argsort(_sorted_indices(self.names(places)))
+        if (known := len(self._by_name)) < self._count:
+            known *= self._count - known < known // _KNOWN_FOR_EACH_NEW
+            names, old = self.names(np.arange(known, self._count)), self._by_name[:known]
+            new, teams, every = _sorted_indices(names), self.teams, self._store.teams
+            at = (bisect(old, names[i], key=lambda place: every[teams[place]]) for i in new)
+            self._by_name = np.insert(old, list(at), known + new) if known else new
+            self._name_order = np.empty(self._count, "i4")
+            self._name_order[self._by_name] = np.arange(self._count, dtype="i4")
+        return np.asarray(self._name_order[places])
 
     def update(self) -> None:
         store, timeline, known = self._store, self._ratings.timeline, self._count
@@ -96,3 +117,7 @@ class TeamColumns:
         for root, into in merges.items():
             self.roots[np.flatnonzero(self.roots == root)] = into
         return True
+
+
+def _sorted_indices(names: list[str]) -> Array:
+    return np.array(sorted(range(len(names)), key=names.__getitem__), "i4")

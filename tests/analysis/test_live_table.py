@@ -20,6 +20,8 @@ ELO = {"elo": {}}
 @pytest.fixture(autouse=True)
 def _as_among_very_many_teams(monkeypatch):
     monkeypatch.setattr(team_columns, "FEWEST_KEPT", 0)
+    monkeypatch.setattr(team_columns, "_FEW_NAMES", 2)
+    monkeypatch.setattr(team_columns, "_KNOWN_FOR_EACH_NEW", 3)
     monkeypatch.setattr(selection, "SAMPLE", 10)
 
 
@@ -100,8 +102,8 @@ def test_each_teams_results_and_movements_follow_them_too(seed, model):
 def test_any_page_of_a_ranking_is_that_of_a_full_sort(values):
     chance = np.random.default_rng(values)
     keys, chosen = chance.integers(values, size=600).astype(float), chance.random(600) < 0.7
-    ordered = sorted(np.flatnonzero(chosen), key=lambda at: (-keys[at], str(at)))
+    ordered = sorted(np.flatnonzero(chosen), key=lambda at: (-keys[at], -at))
     expected = [(at, 1 + (keys[chosen] > keys[at]).sum()) for at in ordered]
     for start in range(0, len(ordered) - 7, 13):
-        found = selection.ranked_between(keys, chosen, start, start + 7, str)
-        assert list(found) == expected[start : start + 7]
+        found = selection.ranked_between(keys, chosen, start, start + 7, lambda at: -at)
+        assert list(zip(*found, strict=True)) == expected[start : start + 7]

@@ -48,7 +48,7 @@ class LiveTable:
 
     @property
     def names(self) -> list[str]:
-        return self._names(np.arange(len(self.played)))
+        return self._columns.names(np.arange(len(self.played)))
 
     @property
     def active(self) -> Array:
@@ -66,7 +66,7 @@ class LiveTable:
         chosen = ranked if shown is None else ranked & shown
 
         def rows(start: int, stop: int) -> list[Standing]:
-            places, ranks = np.array(self._between(self.ratings(model), chosen, start, stop)).T
+            places, ranks = self._between(self.ratings(model), chosen, start, stop)
             ranks = ranks if shown is None else self._ranks(self.ratings(model), ranked, places)
             return self._standings(model, places, ranks)
 
@@ -82,8 +82,8 @@ class LiveTable:
         group = self._group_at(place) & self.listed
         stop = min(row.rank + count, int(np.count_nonzero(group)))
         start, ratings = max(0, row.rank - 1 - count), self.ratings(row.model)
-        found = list(ranked_between(ratings, group, start, stop, self._name))
-        near = self._standings(row.model, *np.array(found).T)
+        found = ranked_between(ratings, group, start, stop, self._columns.name_order)
+        near = self._standings(row.model, *found)
         near = [other for other in near if other.team != row.team]
         return sorted(near, key=lambda other: abs(other.rank - row.rank))[:count]
 
@@ -101,26 +101,30 @@ class LiveTable:
         return [
             Standing(self._view.name, model, rank, name, rating, count)
             for name, rank, rating, count in zip(
-                self._names(places), *(column.tolist() for column in columns), strict=True
+                self._columns.names(places), *(column.tolist() for column in columns), strict=True
             )
         ]
 
-    def _between(self, keys: Array, chosen: Array, start: int, stop: int) -> list[tuple[int, int]]:
+    def _between(self, keys: Array, chosen: Array, start: int, stop: int) -> tuple[Array, Array]:
         """Places and ranks: group by group, and then best first."""
+        name_order = self._columns.name_order
         first = chosen if self._largest is None else chosen & self._largest
         size = int(np.count_nonzero(first))
-        found = list(ranked_between(keys, first, start, min(stop, size), self._name))
-        if stop > size:
-            others = np.flatnonzero(chosen & ~first)
-            others = others[np.argsort(self._other_groups[others], kind="stable")]
-            groups, start, stop = self._other_groups[others], max(0, start - size), stop - size
-            for group in np.unique(groups[start:stop]):
-                low, high = groups.searchsorted([group, group + 1]).tolist()
-                own, span = others[low:high], (max(start, low) - low, min(stop, high) - low)
-                names = self._names(own)
-                within = ranked_between(keys[own], chosen[own], *span, names.__getitem__)
-                found += [(own[at], rank) for at, rank in within]
-        return found
+        places, ranks = ranked_between(keys, first, start, min(stop, size), name_order)
+        if stop <= size:
+            return places, ranks
+        others, ends = np.flatnonzero(chosen & ~first), [max(0, start - size), stop - 1 - size]
+        groups = self._group_keys[others]
+        low, high = np.partition(groups, ends)[ends]
+        skipped = int(np.count_nonzero(groups < low))
+        others = others[(groups >= low) & (groups <= high)]
+        others = others[np.lexsort([name_order(others), -keys[others], self._group_keys[others]])]
+        groups, at = self._group_keys[others], np.arange(len(others))
+        opens = np.diff(groups, prepend=-1) != 0
+        differs = opens | (np.diff(keys[others], prepend=np.inf) != 0)
+        within = 1 + np.maximum.accumulate(at * differs) - np.maximum.accumulate(at * opens)
+        page = slice(ends[0] - skipped, ends[1] + 1 - skipped)
+        return np.append(places, others[page]), np.append(ranks, within[page])
 
     def _ranks(self, keys: Array, ranked: Array, places: Array) -> Array:
         ranks, roots = np.zeros(len(places), "i8"), self._columns.roots[places]
@@ -156,12 +160,25 @@ class LiveTable:
         return np.asarray(members) if 2 * size > total else np.zeros_like(members)
 
     @cached_property
-    def _other_groups(self) -> Array:
+    def _group_keys(self) -> Array:
+        """Each team's group, as a number that sorts as `links.groups_of` orders them."""
         assert self._largest is not None
-        groups, others = np.ones(len(self.played), "i4"), np.flatnonzero(~self._largest)
-        numbers = self._ratings.groups(self._columns.teams[others], self._names(others))
-        groups[others] = numbers + self._largest.any()
-        return groups
+        others = np.flatnonzero(self.listed & ~self._largest)
+        roots, keys = self._columns.roots[others], np.zeros(len(self.played), "i8")
+        first_names = np.full(len(self._store.teams), 2**31 - 1, "i4")
+        np.minimum.at(first_names, roots, self._columns.name_order(others).astype("i4"))
+        smaller_by = len(keys) - self._ratings.links["below"][roots].astype("i8")
+        keys[others] = smaller_by << 32 | first_names[roots]
+        return keys
+
+    def _group_numbers(self, places: Array) -> list[int | None]:
+        if self._largest is None:
+            return [None] * len(places)
+        if self._largest[places].all():
+            return [1] * len(places)
+        keys = self._group_keys[(self._columns.roots == self._columns.teams) & self.listed]
+        own = self._group_keys[places]
+        return list((1 + np.sort(keys[keys <= own.max()]).searchsorted(own)).tolist())
 
     @cached_property
     def _first_active(self) -> int:
@@ -172,10 +189,6 @@ class LiveTable:
         states = self._states[model].teams.take(self._columns.teams[places])
         has_spread, last = self._states[model].model.has_uncertainty, self._columns.last_matches
         spreads = states["uncertainty"].tolist() if has_spread else [None] * len(places)
-        groups: list[int | None] = [None] * len(places)
-        if self._largest is not None:
-            are_first = self._largest[places].all()
-            groups = [1] * len(places) if are_first else self._other_groups[places].tolist()
         times = self._view.times[last[places]].tolist()
         dates = {time: format_time(time) if time else None for time in set(times)}
         columns = ranks, states["rating"], self.played[places], last[places] >= self._first_active
@@ -194,17 +207,11 @@ class LiveTable:
                 provisional=played < ESTABLISHED,
             )
             for name, spread, group, time, rank, rating, played, is_active in zip(
-                self._names(places),
+                self._columns.names(places),
                 spreads,
-                groups,
+                self._group_numbers(places),
                 times,
                 *(column.tolist() for column in columns),
                 strict=True,
             )
         ]
-
-    def _name(self, place: int) -> str:
-        return self._store.teams[self._store.teams_of[self._view.number][place]]
-
-    def _names(self, places: Array) -> list[str]:
-        return list(map(self._store.teams.__getitem__, self._columns.teams[places].tolist()))

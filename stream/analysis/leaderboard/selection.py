@@ -1,7 +1,6 @@
 """One page of a ranking, without sorting the rest."""
 
-from collections.abc import Callable, Iterator
-from heapq import nsmallest
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,28 +10,40 @@ SAMPLE = 4_000
 
 
 def ranked_between(
-    keys: Array, chosen: Array, start: int, stop: int, name_of: Callable[[int], str]
-) -> Iterator[tuple[int, int]]:
-    """The index and the rank of the chosen ones at some places, by highest key and then by name.
+    keys: Array, chosen: Array, start: int, stop: int, name_order: Callable[[Array], Array]
+) -> tuple[Array, Array]:
+    """The indices and the ranks of the chosen ones at some places, by highest key and then by name.
 
-    Equal keys share a rank. There must be at least `stop` chosen.
+    Equal keys share a rank. There must be at least `stop` chosen. `name_order` gives different
+    numbers for some indices, which sort as their names do.
     """
     if start >= stop:
-        return
+        return np.zeros(0, "i8"), np.zeros(0, "i8")
     above, near = _around(keys, chosen, start, stop)
     falling, ends = -keys[near], [start - above, stop - 1 - above]
     best, worst = np.partition(falling, ends)[ends]
-    place, within = above + int((falling < best).sum()), (falling >= best) & (falling <= worst)
-    near, falling = near[within], falling[within]
-    order = np.argsort(falling, kind="stable")
-    near, counts = near[order], np.unique(falling, return_counts=True)[1]
-    at = 0
-    for count in counts.tolist():
-        tied = near[at : at + count].tolist()
-        tied = nsmallest(stop - place, tied, name_of) if count > 1 else tied
-        for index in tied[max(0, start - place) :]:
-            yield index, place + 1
-        at, place = at + count, place + count
+    place = above + int(np.count_nonzero(falling < best))
+
+    # Very many may tie at either end of the page, and only some of those are on it.
+    first = near[falling == best]
+    middle = near[(falling > best) & (falling < worst)]
+    last = near[falling == worst] if worst > best else near[:0]
+    after_first = place + len(first)
+    first = _by_name(first, start - place, min(stop, after_first) - place, name_order)
+    last = _by_name(last, 0, stop - after_first - len(middle), name_order)
+    rest = np.append(middle, last)
+    rest = rest[np.lexsort([name_order(rest), -keys[rest]])]
+    ranks = after_first + 1 + np.searchsorted(-keys[rest], -keys[rest])
+    return np.append(first, rest), np.append(np.full(len(first), place + 1), ranks)
+
+
+def _by_name(tied: Array, start: int, stop: int, name_order: Callable[[Array], Array]) -> Array:
+    if not len(tied):
+        return tied
+    names = name_order(tied)
+    low, high = np.partition(names, [start, stop - 1])[[start, stop - 1]]
+    within = np.flatnonzero((names >= low) & (names <= high))
+    return np.asarray(tied[within[np.argsort(names[within])]])
 
 
 def _around(keys: Array, chosen: Array, start: int, stop: int) -> tuple[int, Array]:
