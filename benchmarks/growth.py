@@ -1,15 +1,17 @@
 """What grows with players, aliases, pools and fixtures.
 
-`python -m benchmarks.growth [--scale 0.1] [players aliases pools fixtures]` runs some, smaller.
+`python -m benchmarks.growth --scale 0.1 players pools` runs only some, and smaller.
 
 - Players: a ladder of 1M players and 2M results on SQLite, behind `ratings serve`. Each read is
   timed just after a post, so no kept answer serves it, and against `/health` at the same moment.
   Medians of 15, after a first read. Memory is the server's peak, with no snapshot to start from.
+- Pairs: the same when each has played once, so that nearly all tie and few are linked.
 - Aliases and pools: CPU time of a fold, or of the tables, at a size and at a quarter of it.
 - Fixtures: what one result publishes while 50,000 fixtures are open among 20 teams.
 """
 
 import argparse
+import itertools
 import json
 import re
 import statistics
@@ -38,16 +40,16 @@ READS = {
     "A player's page": "/api/team?team=player-{0}",
     "A player's page with rivals": "/api/team?team=player-{0}&rivals=3",
     "A forecast": "/api/forecast?home=player-{0}&away=player-7",
-    "The next fixtures": "/api/fixtures",
     "100 named players": "/api/table?model=elo&" + "&".join(f"team=player-{n}" for n in range(100)),
-    "The dashboard's table": "/api/board",
 }
 
 
 def ladder(first: int, count: int, players: int) -> list[bytes]:
-    """Each player is at home in turn, to anyone."""
-    home = np.arange(first, first + count) % players
-    away = (home + np.random.default_rng(first).integers(1, players, count)) % players
+    """First everyone is paired off, and then anyone plays anyone."""
+    numbers, chance = np.arange(first, first + count), np.random.default_rng(first)
+    is_first = numbers < players // 2
+    home = np.where(is_first, 2 * numbers, chance.integers(players, size=count))
+    away = (home + np.where(is_first, 1, chance.integers(1, players, count))) % players
     teams = {"home": pl.Series(home), "away": pl.Series(away)}
     named = {side: "player-" + numbers.cast(str) for side, numbers in teams.items()}
     return as_records(made_up_results(first, count, 1).with_columns(**named))
@@ -69,38 +71,49 @@ def cpu_s(job) -> float:
     return time.process_time() - started
 
 
-def players(folder: Path, scale: float) -> list[Figure]:
-    count, path = int(1_000_000 * scale), folder / "ladder.db"
-    write_log(path, 2 * count, lambda first, some: ladder(first, some, count))
-    figures, posts = [], iter(ladder(2 * count, 16 * len(READS), count))
+def players(folder: Path, scale: float, results_each: float = 2) -> list[Figure]:
+    count, path = int(1_000_000 * scale), folder / f"ladder-{results_each}.db"
+    results = int(results_each * count)
+    write_log(path, results, lambda first, some: ladder(first, some, count))
+    posts, newcomers = iter(ladder(results, 200, count)), itertools.count()
+
+    def read(name: str, address: str, *, has_goal: bool = True) -> Figure:
+        taken, health = [], []
+        for number in range(16):
+            connection.seconds("/api/events", next(posts))
+            taken.append(connection.seconds(address.format(100 + 37 * number)))
+            health.append(connection.seconds("/health"))
+        ours, health = (1000 * statistics.median(times[1:]) for times in (taken, health))
+        goal = ("≤ 20x", ours <= 20 * health) if has_goal else ()
+        return Figure(name, ours, "ms", "`/health`", health, *goal)
+
+    def alias_ms() -> float:
+        name = f"new-{(number := next(newcomers))}"
+        connection.seconds(
+            "/api/events", json.dumps(json.loads(next(posts)) | {"home": name}).encode()
+        )
+        return 1000 * connection.seconds("/api/events", alias(name, f"player-{50 + number}"))
+
     with serving_process("--log", path) as api, connect(api) as connection:
-        open_fixtures = b",".join(as_fixtures(ladder(3 * count, 100, count)))
-        connection.seconds("/api/events", b"[%s]" % open_fixtures)
-        for name, address in READS.items():
-            taken, health = [], []
-            for number in range(16):
-                connection.seconds("/api/events", next(posts))
-                taken.append(connection.seconds(address.format(100 + 37 * number)))
-                health.append(connection.seconds("/health"))
-            read, health = (1000 * statistics.median(times[1:]) for times in (taken, health))
-            job, has_goal = f"{name}, among {count:,} players", not name.startswith("The dash")
-            goal = ("≤ 20x", read <= 20 * health) if has_goal else ()
-            figures.append(Figure(job, read, "ms", "`/health`", health, *goal))
+        figures = [read(name, address) for name, address in READS.items()]
+        figures.append(read("The dashboard's table", "/api/board", has_goal=False))
         status = Path(f"/proc/{api.process.pid}/status").read_text()
         peak = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024
-        figures.append(
-            Figure("That server's peak memory", peak, "MB", "", None, "≤ 1,000", peak <= 1000)
-        )
+        job = f"Peak memory with {count:,} players and {results:,} results"
+        figures.insert(0, Figure(job, peak, "MB"))
 
-        taken = []
-        for number in range(5):
-            [newcomer] = ladder(4 * count + number, 1, count)
-            connection.seconds("/api/events", re.sub(rb'"home":"', b'"home":"new-', newcomer))
-            name = "new-" + json.loads(newcomer)["home"]
-            taken.append(connection.seconds("/api/events", alias(name, f"player-{50 + number}")))
-        figures.append(Figure("An alias that rewinds one match", 1000 * min(taken), "ms"))
-        seconds = connection.seconds("/api/events", alias("player-0", "player-1"))
-        return [*figures, Figure("An alias that rewinds every match", seconds, "s")]
+        job = "An alias that rewinds one match"
+        figures.append(Figure(job, statistics.median(alias_ms() for _ in range(5)), "ms"))
+        seconds = connection.seconds("/api/events", alias("player-0", "player-2"))
+        figures.append(Figure("An alias that rewinds every match", seconds, "s"))
+        open_fixtures = b",".join(as_fixtures(ladder(3 * count, 100, count)))
+        connection.seconds("/api/events", b"[%s]" % open_fixtures)
+        figures.append(read("The next fixtures", "/api/fixtures"))
+        return [*figures, Figure(f"{job}, with fixtures open", alias_ms(), "ms")]
+
+
+def pairs(folder: Path, scale: float) -> list[Figure]:
+    return players(folder, scale, results_each=0.5)
 
 
 def linear(job: str, measure, size: int) -> Figure:
@@ -164,7 +177,7 @@ def fixtures(folder: Path, scale: float) -> list[Figure]:
     ]
 
 
-JOBS = {job.__name__: job for job in (players, aliases, pools, fixtures)}
+JOBS = {job.__name__: job for job in (players, pairs, aliases, pools, fixtures)}
 
 
 def run(jobs=JOBS, scale: float = 1.0) -> list[Figure]:

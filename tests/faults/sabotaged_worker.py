@@ -144,7 +144,8 @@ def break_a_pool():
 
 
 if __name__ == "__main__":
-    snapshot_often()
+    if os.environ["SABOTAGE"] != "commits-fail-on-a-signal":  # That one's memory is measured.
+        snapshot_often()
     match os.environ["SABOTAGE"]:
         case "none":
             pass
