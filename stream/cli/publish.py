@@ -96,7 +96,8 @@ def publish(
             raise RatingsError("--every polls one URL. Run a command for each.")
         stop = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: stop.set())
+            # On another thread, as this one may be holding the event's lock when the signal comes.
+            signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
         for done in polling.poll(source.files[0], source.log, every=every, stop=stop, **how):
             _print_summary(done, output, named=named)
 

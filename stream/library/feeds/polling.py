@@ -56,7 +56,7 @@ def poll(
                     error.args = (feed.without_secrets(str(error)),)
                     raise
                 wait_s = _wait_after(error, interval_s, failures)
-                feed.warn(f"{error} Trying again in {wait_s:,.3g} s.")
+                feed.warn(f"{error} Trying again in {round(wait_s, 2):,g} s.")
                 failures += 1
             else:
                 if published:
