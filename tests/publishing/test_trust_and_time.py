@@ -221,3 +221,19 @@ def test_the_same_over_http(tmp_path):
         trial = api.post("/api/files?name=x&source=x&pool=two&dry_run=true", content=edited).json()
         assert trial["published"]["corrections"] == ["2024-05-04/B/C: B 1-0 C → B 1-0 D"]
         assert trial["published"]["vanished"] == ["2024-05-05/A/C: A 1-1 C"]
+
+
+def test_trust_can_be_set_before_any_result(ratings):
+    assert "Trusted: y, x." in ratings("sources --trust y,x")
+    assert "No match is disputed." in ratings("disputes")
+    ratings("publish x y")
+    assert ratings("replay") in ratings("replay x y --trust y")
+
+
+def test_commands_answer_from_what_was_known(ratings, tmp_path):
+    for name, events in (("story.jsonl", STORY), ("early.jsonl", STORY[:3])):
+        (tmp_path / name).write_bytes(lines(*events))
+    ratings("publish story.jsonl")
+    for question in ("replay", "predict --home A --away B", "explain --team A", "sources"):
+        expected = ratings(f"{question} early.jsonl")
+        assert ratings(f"{question} --known-at 2024-01-03") == expected != ratings(question)
