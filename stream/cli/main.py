@@ -56,7 +56,7 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     # Importing makes many objects and next to no garbage, so collecting often is wasted time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     limit_library_threads()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A console may not have every letter.
