@@ -10,6 +10,7 @@ from stream.cli import options
 from stream.cli.groups import with_groups
 from stream.cli.options import Format
 from stream.cli.printing import note, print_json, print_rows, printable
+from stream.cli.reading_bar import ReadingBar
 
 MatchId = Annotated[
     str, typer.Argument(metavar="MATCH_ID", help="For a row that had none: DATE/HOME/AWAY.")
@@ -151,7 +152,9 @@ def settings(
     from stream.models.settings import in_full
 
     choice = options.choice_of(model, preset, settings_file, assignments)
-    event = rules.settings(settings=choice, match_minutes=match_minutes, **asdict(place))
+    event = rules.settings(
+        settings=choice, match_minutes=match_minutes, warn=ReadingBar().warn, **asdict(place)
+    )
     if output is Format.JSON:
         print_json(event)
         return

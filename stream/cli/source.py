@@ -192,7 +192,7 @@ class Source(Reading):
         from stream.files.lookalikes import unmatched_ratings
 
         histories = self._loaded(more)
-        for warning in unmatched_ratings(histories, self.choice()):
+        for warning in unmatched_ratings((h.teams for h in histories), self.choice()):
             ReadingBar().warn(warning)
         return histories
 

@@ -4,7 +4,7 @@ import re
 import shlex
 import unicodedata
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -42,12 +42,14 @@ def lookalike_warnings(
             )
 
 
-def unmatched_ratings(histories: Sequence[History], choice: ModelSelection) -> Iterator[str]:
-    """A starting rating under a misspelt name would be ignored."""
+def unmatched_ratings(rosters: Iterable[Iterable[str]], choice: ModelSelection) -> Iterator[str]:
+    """A starting rating under a misspelt name would be ignored. `rosters` has each pool's teams."""
+    teams = set[str]()
     for model, values in merged(choice.layers).items():
-        if not isinstance(given := values.get("initial_ratings"), Mapping) or not histories:
+        if not isinstance(given := values.get("initial_ratings"), Mapping):
             continue
-        teams = {team for history in histories for team in history.teams}
+        if not (teams := teams.union(*rosters)):
+            return
         unknown = sorted(map(str, given.keys() - teams))
         for name in unknown[:_MOST_WARNINGS]:
             yield f"{model}.initial_ratings: {UnknownNameError('team', name, teams)}"

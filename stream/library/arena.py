@@ -13,7 +13,7 @@ from stream.errors import RatingsError
 from stream.ledger.history import History
 from stream.library.dates import When
 from stream.library.replay import history_as_of
-from stream.library.sources import Results, choose, load, only_one
+from stream.library.sources import Results, choose, load_for, only_one
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.settings import ModelSelection, Overrides
 
@@ -59,4 +59,4 @@ def _fit(
     **reading: Any,
 ) -> Fit:
     choice = choose(model, preset, settings).controlling(control, anchor)
-    return fit_of(only_one(load(results, pool=pool, **reading)), choice, as_of)
+    return fit_of(only_one(load_for(settings, results, pool=pool, **reading)), choice, as_of)

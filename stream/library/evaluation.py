@@ -14,7 +14,7 @@ from stream.errors import UnknownNameError
 from stream.ledger.history import History
 from stream.library.calibration_plot import plot_calibration
 from stream.library.dates import When, window
-from stream.library.sources import Results, choose, load
+from stream.library.sources import Results, choose, load_for
 from stream.models.settings import ModelSelection, Overrides
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def backtest(
     """
     import polars as pl
 
-    histories = load(results, pool=pool, **reading)
+    histories = load_for(settings, results, pool=pool, **reading)
     choice = choose(model, preset, settings).controlling(control, None)
     if of not in PARTS:
         raise UnknownNameError("part of a backtest called", of, PARTS)
@@ -72,7 +72,10 @@ def fit(
     Without `until`, the last fifth of the results is held out. `tune` lists the only settings to
     move, as in "elo.k". Pass the answer's `models` as `settings` to any other function.
     """
-    histories, choice = load(results, pool=pool, **reading), choose(model, preset, settings)
+    histories, choice = (
+        load_for(settings, results, pool=pool, **reading),
+        choose(model, preset, settings),
+    )
     return fit_of(
         histories, choice, start, until, [tune] if isinstance(tune, str) else tune, progress
     )

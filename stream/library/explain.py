@@ -15,7 +15,7 @@ from stream.ledger.history import History
 from stream.library.dates import When
 from stream.library.plots import COLOURS, plot_format, plotting
 from stream.library.replay import history_as_of
-from stream.library.sources import Results, choose, load, only_one
+from stream.library.sources import Results, choose, load_for, only_one
 from stream.models.registry import model_of
 from stream.models.settings import Overrides
 
@@ -41,7 +41,7 @@ def explain(
     """
     if plot is not None:
         plot_format(plot)
-    history = only_one(load(results, pool=pool, **reading))
+    history = only_one(load_for(settings, results, pool=pool, **reading))
     history = history_as_of(history, choose(model, preset, settings), as_of)
     explanation = analysis.explain(history, team)
     if influences > 0:

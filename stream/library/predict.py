@@ -21,7 +21,7 @@ from stream.ledger.links import NO_RESULTS
 from stream.library.dates import When, time_of
 from stream.library.names import one_or_more
 from stream.library.replay import history_as_of, matches_frame
-from stream.library.sources import Results, choose, load, only_one
+from stream.library.sources import Results, choose, load, load_for, only_one
 from stream.models.blend.forecaster import Forecasts
 from stream.models.settings import Overrides
 
@@ -57,7 +57,7 @@ def predict(
     With a `minute` and a `score`, such as "2-0" or (2, 0), it is in play. `match_minutes` is its
     length, in place of the pool's. A team that the pool lacks must be one of the `newcomers`.
     """
-    history = only_one(load(results, pool=pool, **reading))
+    history = only_one(load_for(settings, results, pool=pool, **reading))
     history = history_as_of(
         history, choose(model, preset, settings).controlling(control, None), as_of, fits=True
     )
@@ -90,7 +90,7 @@ def predict_sides(
     **reading: Any,
 ) -> SidesPrediction:
     """Each side's chance to win and expected place. A side is a list of players, or one name."""
-    history = only_one(load(results, pool=pool, **reading))
+    history = only_one(load_for(settings, results, pool=pool, **reading))
     history = history_as_of(history, choose(model, preset, settings), as_of)
     history = with_newcomers(history, (), one_or_more(newcomers))
     played_at = None if on is None else time_of(on, option("on"))
@@ -128,7 +128,7 @@ def predict_fixtures(
     2.5, or in a high-scoring sport the half nearest to the mean total. A team that the pool lacks
     is forecast as a newcomer, unless its name looks misspelt and is not one of the `newcomers`.
     """
-    history = only_one(load(results, pool=pool, **reading))
+    history = only_one(load_for(settings, results, pool=pool, **reading))
     history = history_as_of(
         history, choose(model, preset, settings).controlling(control, None), as_of, fits=True
     )

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, cast
 
 import msgspec
@@ -13,13 +14,13 @@ from stream.files.contents import Contents, contents_of
 from stream.files.event_files import batches_of, policy_events
 from stream.files.histories import are_votes, histories_in
 from stream.files.listing import Listing
-from stream.files.lookalikes import lookalike_warnings
+from stream.files.lookalikes import lookalike_warnings, unmatched_ratings
 from stream.files.merge import listing_of, trusting
 from stream.files.options import ReadOptions, checked_name
 from stream.ledger.ledger import Ledger
 from stream.ledger.reports.register import Register
 from stream.ledger.view import PoolView
-from stream.library.rules import choice_in, settings_event
+from stream.library.rules import choice_in, rosters_in, settings_event
 from stream.library.sources import Results
 from stream.library.writers import Target, looking, writing
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
@@ -119,6 +120,9 @@ def publish(
         pools.update(changes.pools)
         if streams:  # After any that the files have.
             changes.put_last(policy_events(ledger, sorted(pools), options))
+        rosters = chain([listing.teams] if listing else [], rosters_in(ledger, pools))
+        for warning in unmatched_ratings(rosters, choice):
+            options.warn(warning)
         of_votes = bool(listing and are_votes(listing.files))
         changes.put_first(_settings_events(ledger, writer.ledger, pools, choice, of_votes=of_votes))
         if changes.records and not dry_run:

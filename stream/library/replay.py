@@ -9,12 +9,10 @@ from stream.accel.compiled import Array
 from stream.analysis.arena.leaderboard import Leaderboard, leaderboard
 from stream.analysis.leaderboard.listing import Listing, listed
 from stream.cores import usable_cores
-from stream.files.lookalikes import unmatched_ratings
-from stream.files.options import warn_user
 from stream.ledger.history import History
 from stream.ledger.standings import Standing, standings_of
 from stream.library.dates import When, end_of, known_before
-from stream.library.sources import Results, choose, load, views_of
+from stream.library.sources import Results, choose, load_for, views_of
 from stream.log.contract import Log
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.settings import ModelSelection, Overrides
@@ -57,9 +55,7 @@ def replay(
     if is_whole_log and asks_for_the_table(choice, as_of, listing):
         rows = table_of_log(results, pool, reading.get("known_at"), choice)
     else:
-        histories = load(results, pool=pool, **reading)
-        for warning in unmatched_ratings(histories, choice):
-            reading.get("warn", warn_user)(warning)
+        histories = load_for(settings, results, pool=pool, **reading)
         rows = table_of(histories, choice, as_of, listing=listing)
     kinds = {"pool": str, "model": str, "rank": int, "team": str, "rating": float, "played": int}
     kinds |= {
@@ -85,7 +81,7 @@ def rating_changes(
 
     A pool with sides of players gets a row for each match, model and player.
     """
-    histories = load(results, pool=pool, **reading)
+    histories = load_for(settings, results, pool=pool, **reading)
     return changes_of(histories, choose(model, preset, settings), as_of)
 
 

@@ -1,6 +1,6 @@
 """Publishing a pool's aliases and settings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -9,6 +9,7 @@ import numpy as np
 from stream.codec.batch import read_batch
 from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError
 from stream.events.inputs import DEFAULT_POOL, Alias, PoolSettings, Sources
+from stream.files.lookalikes import unmatched_ratings
 from stream.files.options import ReadOptions, checked_name, warn_user
 from stream.ledger.dry_run import DryRun
 from stream.ledger.reports.register import Register
@@ -59,6 +60,7 @@ def settings(
     settings: Overrides | ModelSelection | None = None,
     match_minutes: float | None = None,
     prefix: str = DEFAULT_PREFIX,
+    warn: Callable[[str], None] = warn_user,
 ) -> PoolSettings:
     """Lay a choice over a pool's settings and publish the result, which restates the pool.
 
@@ -72,6 +74,8 @@ def settings(
         name = _the_pool(writer.ledger, pool)
         if pool and only_reads:
             PoolView(writer.ledger, name)
+        for warning in unmatched_ratings(rosters_in(writer.ledger, [name]), choice):
+            warn(warning)
         if event := settings_event(writer.ledger, name, choice, match_minutes):
             record = msgspec.json.encode(event)
             if refused := read_batch([record]).refused:
@@ -114,6 +118,11 @@ def trust(
             writer.append([msgspec.json.encode(event)], [name])
             return event
         return None
+
+
+def rosters_in(ledger: Register, pools: Iterable[str]) -> Iterator[list[str]]:
+    for pool in filter(ledger.store.pool_numbers.__contains__, pools):
+        yield PoolView(ledger, pool).history(results=False).teams
 
 
 def choice_in(

@@ -16,7 +16,7 @@ from stream.ledger.history import History
 from stream.library.dates import When, time_of
 from stream.library.names import one_or_more
 from stream.library.replay import history_as_of
-from stream.library.sources import Results, choose, load, only_one
+from stream.library.sources import Results, choose, load_for, only_one
 from stream.models.settings import ModelSelection, Overrides
 
 
@@ -83,5 +83,5 @@ def _history(
     as_of: When | None = None,
     **reading: Any,
 ) -> History:
-    history = only_one(load(results, pool=pool, **reading))
+    history = only_one(load_for(settings, results, pool=pool, **reading))
     return history_as_of(history, choose(model, preset, settings), as_of, fits=True)

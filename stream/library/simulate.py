@@ -15,7 +15,7 @@ from stream.analysis.simulation.spec import Scoring
 from stream.analysis.simulation.tournament import check_tournament, tournament_plan
 from stream.errors import RatingsError, option
 from stream.library.dates import When, end_of, time_of
-from stream.library.sources import Results, choose, load, only_one
+from stream.library.sources import Results, choose, load_for, only_one
 from stream.models.settings import Overrides
 
 
@@ -79,7 +79,7 @@ def simulate(
     first = None if start is None else time_of(start, option("start"))
     until = None if as_of is None else end_of(as_of)
 
-    history = only_one(load(results, pool=pool, **reading))
+    history = only_one(load_for(settings, results, pool=pool, **reading))
     history = history.choosing(choose(model, preset, settings))
     known = history if until is None else history.until(until)
     if knockout is not None and seeded:

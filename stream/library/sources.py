@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError, option
-from stream.files.options import ReadOptions, checked_name
+from stream.files.options import ReadOptions, checked_name, warn_user
 from stream.ledger.history import Conditions, History
 from stream.library.dates import When, known_before
 from stream.library.narrowing import narrowed
@@ -35,6 +35,19 @@ def load(
     that have any. `known_at` keeps only the inputs that a log had recorded by a date or time.
     """
     return narrowed(_load(results, pool, ReadOptions(**reading), known_before(known_at)), where)
+
+
+def load_for(
+    settings: Overrides | None, results: Results, *, pool: str | None, **reading: Any
+) -> list[History]:
+    """`load`, with a warning for each starting rating in the settings that names no team."""
+    from stream.files.lookalikes import unmatched_ratings
+
+    histories = load(results, pool=pool, **reading)
+    rosters = (history.teams for history in histories)
+    for warning in unmatched_ratings(rosters, choose(None, None, settings)):
+        reading.get("warn", warn_user)(warning)
+    return histories
 
 
 def _load(

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import stream
 from stream.cli.main import main
 from tests.support.publishing import csv
 
@@ -53,3 +54,20 @@ def test_a_name_that_the_console_cannot_show_is_escaped(ratings, monkeypatch):
     assert ratings("replay", "cup.csv", "--model", "elo")[0] == 0
     console.flush()
     assert b"Gy\\u0151r" in console.buffer.getvalue()
+
+
+def test_every_function_warns_of_a_starting_rating_that_names_no_team(tmp_path):
+    file, log = b"date,home,away,score\n2025-03-01,Elmford,Pinewick,2-0", tmp_path / "log.db"
+    settings = {"elo": {"initial_ratings": {"Elmfrod": 1600, "Pinewick": 1400}}}
+    for function, arguments in (
+        (stream.backtest, [file]),
+        (stream.explain, [file, "Elmford"]),
+        (stream.predict, [file, "Elmford", "Pinewick"]),
+        (stream.publish, [file, log]),
+        (stream.settings, [log]),
+    ):
+        warnings = []
+        function(*arguments, model="elo", settings=settings, warn=warnings.append)
+        assert warnings == [
+            'elo.initial_ratings: There is no team "Elmfrod". Did you mean "Elmford"?'
+        ]
