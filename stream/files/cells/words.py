@@ -20,14 +20,15 @@ _STATUSES = {
         "lost loss mate checkmate checkmated resign resigned resignation timeout outoftime "
         "timeforfeit variantend beendet abgeschlossen gespielt termine fini joue finalizado "
         "terminado jugado encerrado finita terminata conclusa giocata gespeeld afgelopen "
-        "uitgespeeld zakonczony slut avslutad"
+        "uitgespeeld zakonczony slut avslutad concluded finalised finalized finalizada concluido "
+        "realizado"
     ),
     DRAWN: "draw drawn tie tied stalemate agreed repetition remis",
     RETIRED: "retired ret retirement default def disqualified dq",
     WAITING: (
         "sched notplayed unplayed upcoming open pending pre preview "
         "pregame future fut fixture created planned new delayed incomplete geplant programado "
-        "programme avenir agendado programmata gepland"
+        "programme avenir agendado programmata gepland pendiente pendente ausstehend offen"
     ),
     IN_PLAY: (
         "running ongoing underway active break "

@@ -164,13 +164,21 @@ def match_order(fields: Fields, kept: Array | None, times: Array | None) -> Arra
     is_dated, times = "played_at" in fields, _years(fields) if times is None else times
     if _is_newest_first(times[rows]):
         rows = rows[::-1]
+    if is_dated and "timestamp" in fields:
+        stamps = times_in(fields.columns["timestamp"], None, None).values[rows]
+        # Otherwise it says when the row was entered, or fetched.
+        if (np.abs(stamps - times[rows]) < 2 * DAY).all():
+            rows = rows[np.lexsort((stamps, times[rows]))]
+        else:
+            fields.drop("timestamp")
     return _by_round(fields, rows, times, is_dated=is_dated) if "round" in fields else rows
 
 
 def _may_move(fields: Fields, times: Array | None) -> bool:
     if times is None:
         return "season" in fields or "round" in fields
-    return "round" in fields or (len(times) > 2 and times[0] > times[-1])
+    has_order = "round" in fields or "timestamp" in fields
+    return has_order or (len(times) > 2 and times[0] > times[-1])
 
 
 def _years(fields: Fields) -> Array:

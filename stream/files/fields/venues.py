@@ -6,12 +6,15 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.columns.matches import AWAY, HOME, MISSING, SHOT_COUNTS
+from stream.errors import option
 from stream.files.cells.values import UNREADABLE, flag_in, is_blank
 from stream.files.cells.words import AT_AWAY, AT_HOME, AT_NEUTRAL, plain, venue_in
 from stream.files.fields.columns import Fields
 from stream.files.fields.sides.names import Players
 from stream.files.layouts.column_names import CHESS, HOME_AND_AWAY
 from stream.files.layouts.guess import Shape
+
+_WINS_IN_A_ROW = 15
 
 
 def venues_of(fields: Fields, players: Players) -> Array | None:
@@ -54,6 +57,8 @@ def oriented(
         are_players and layout.sides not in (*HOME_AND_AWAY, *CHESS)
     )
     by_name = layout.winner_first or layout.one_sided or layout.shape == Shape.ROW_FOR_EACH
+    if not has_no_home and venues is None:
+        has_no_home = _lists_winners_first(fields, values["outcome"])
     neutral = np.array(has_no_home)
     if venues is not None:
         neutral = np.where(venues == MISSING, neutral, venues == AT_NEUTRAL)
@@ -72,6 +77,21 @@ def oriented(
     if swapped.any():
         _turn(values, swapped)
     return swapped
+
+
+def _lists_winners_first(fields: Fields, outcomes: Array) -> bool:
+    """Then Team 1 is not the host, and its wins are no home advantage."""
+    layout = fields.layout
+    if layout.sides in (*HOME_AND_AWAY, *CHESS) or "home" in layout.mapped or "neutral" in fields:
+        return False
+    if (outcomes == AWAY).any() or np.count_nonzero(outcomes == HOME) < _WINS_IN_A_ROW:
+        return False
+    fields.reading.warn(
+        f'{fields.grid.name}: "{fields.title("home")}" never loses, so it was taken for the winner '
+        "and not the host. If it is the host, pass "
+        f"{option('columns', {'home': fields.choice('home')})}."
+    )
+    return True
 
 
 def _turn(values: dict[str, Array], swapped: Array) -> None:

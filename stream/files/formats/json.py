@@ -38,7 +38,7 @@ def read_json(document: Document, reading: ReadOptions) -> Grid | Events:
         value = json.loads(data)  # Python writes NaN for an empty cell, and only Python reads it.
         if isinstance(value, list) and _are_events(value):
             reading.check_size(name, rows=len(value))
-            return Events(name, list(map(_encoded, value)), numbered("item"))
+            return Events(name, list(map(encoded, value)), numbered("item"))
     except (ValueError, RecursionError) as error:
         raise RatingsError(f"{name} is not JSON or JSON Lines: {error}.") from None
     if _are_events([value]):
@@ -65,7 +65,7 @@ def _most_values(data: bytes) -> int:
     )
 
 
-def _encoded(event: Any) -> bytes:
+def encoded(event: Any) -> bytes:
     return json.dumps(event, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 

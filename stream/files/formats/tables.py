@@ -5,6 +5,7 @@ from typing import Any
 
 from stream.errors import RatingsError
 from stream.files.formats.delimited import delimited_grid
+from stream.files.formats.exported import exported_events, is_exported
 from stream.files.formats.frames import frame_grid, is_frame
 from stream.files.formats.grid import Grid
 from stream.files.formats.json import Events, read_json
@@ -23,6 +24,13 @@ _ANYTHING = re.compile(rb"\S")
 
 def tables_in(file: Any, reading: ReadOptions) -> list[Grid | Events]:
     """One table, or one for each sheet of a workbook."""
+    return [
+        exported_events(table, reading) if isinstance(table, Grid) and is_exported(table) else table
+        for table in _by_format(file, reading)
+    ]
+
+
+def _by_format(file: Any, reading: ReadOptions) -> list[Grid | Events]:
     if is_frame(file):
         return [frame_grid(file)]
     document = open_document(file, reading)

@@ -20,8 +20,8 @@ HOME_AND_AWAY = (
     *(Sides(home, away) for home in HOME_WORDS for away in AWAY_WORDS),
     *_pairs(
         "heim gast, heim auswarts, local visitante, mandante visitante, casa fora, casa visitante, "
-        "casa trasferta, casa ospite, casa ospiti, casa fuera, domicile exterieur, "
-        "domicile exterieure, "
+        "casa trasferta, casa ospite, casa ospiti, casa fuera, local visita, "
+        "domicile exterieur, domicile exterieure, "
         "domicile visiteur, recevant visiteur, thuis uit, hemma borta, hjemme borte, hjemme ude, "
         "gospodarz gosc, gospodarze goscie, domaci hoste, koti vieras, teamh teama, h a, h v"
     ),
@@ -37,12 +37,17 @@ ONE_SIDED = _pairs(
     "team opponent, team opponentteam, "
     "player opponent, team opp, tm opp, team opposition, club opponent, "
     "school opponent, squad opponent, name opponent, fighter opponent, mannschaft gegner, "
-    "spieler gegner, equipe adversaire, joueur adversaire, equipo rival, squadra avversario",
+    "spieler gegner, equipe adversaire, joueur adversaire, equipo rival, squadra avversario, "
+    "time adversario, equipo oponente, ploeg tegenstander",
     neutral=True,
 )
 """Such a file may list every match twice, once for each side."""
 CHESS = _pairs("white black, weiss schwarz, blancs noirs, blancas negras, bianco nero, wit zwart")
-TEAM_NOUNS = ("team", "club", "side", "mannschaft", "equipe", "equipo", "squadra", "time", "ploeg")
+TEAM_NOUNS = (
+    *("team", "club", "side", "mannschaft", "equipe", "equipo", "equipa", "squadra", "time"),
+    "ploeg",
+)
+COLOURS = _pairs("red blue, red yellow, red black, red white, blue orange, blue yellow", True)
 PLAYER_NOUNS = (
     *("model", "player", "p", "competitor", "fighter", "name", "pair", "t", "participant"),
     *("spieler", "joueur", "jugador", "jogador", "giocatore", "speler"),
@@ -58,6 +63,7 @@ SIDES = (
     ),
     *_pairs("rfighter bfighter, redfighter bluefighter, redcorner bluecorner", True),
     *_pairs("blueteam redteam, teamblue teamred, radiant dire", True),
+    *COLOURS,
     *ONE_SIDED,
     *WINNER_FIRST,
     *HOME_AND_AWAY[-2:],
@@ -79,7 +85,7 @@ SCORE_FORMS = {
         "{}score score{} {}teamscore {}finalscore finalscore{} {}scorefinal {}scoreft {}ftscore "
         "scorefulltime{} {}scoretotal {}totalscore scores{} scores{}total {}scoredisplay "
         "teams{}score {}teamscoretotalscore {}placar placar{} "
-        "marcador{} resultado{} {}final {}"
+        "marcador{} resultado{} scores{}score result{}score {}final {}"
     ),
     SETS: "{}sets sets{} {}setswon {}frames frames{} {}maps maps{} {}satze satze{}",
     GOALS: (
@@ -99,13 +105,15 @@ ONE_SIDED_SCORE_PAIRS = {
     GOALS: (
         "gf ga, goalsfor goalsagainst, pf pa, pointsfor pointsagainst, pts opppts, r ra, "
         "points opponentpoints, goals opponentgoals, scored conceded, goalsscored goalsconceded, "
-        "runs runsallowed, tore gegentore"
+        "runs runsallowed, tore gegentore, golspro golscontra, golesfavor golescontra, "
+        "butspour butscontre, golfatti golsubiti"
     ),
 }
 PENALTY_FORMS = (
     "{}penalty {}penalties {}pens {}pen penalties{} penalty{} pens{} {}shootout shootout{} {}pso "
     "{}teamscorepenalties {}scorepenalties {}penaltyscore {}shootoutscore {}penaltygoals {}pk "
-    "{}teampenalties {}teampenalty scorepenalty{} scorepenalties{} penales{} {}elfmeter {}p"
+    "{}teampenalties {}teampenalty scorepenalty{} scorepenalties{} penales{} {}elfmeter {}p "
+    "penaltis{} rigori{} {}teampenaltyscore {}pkscore {}scorepk"
 )
 EXTRA_TIME_FORMS = (
     "{}et et{} {}aet {}extratime extratime{} {}scoreet {}etscore {}goalset {}scoreaet "
@@ -149,7 +157,11 @@ NAMES = {
     "penalties": "penalties pens pen p pso scorepenalties penaltyscore shootoutscore tab ie",
     "extra_time": "et aet extratime scoreet nv",
     "status": "status matchstatus gamestatus gamestatustext fixturestatus gamestate matchstate",
-    "finished": "finished isfinished completed iscompleted complete played isresult",
+    "finished": (
+        "finished isfinished completed iscompleted complete played isplayed isresult ended "
+        "gespielt beendet joue termine jugado finalizado jogado giocata gespeeld"
+    ),
+    "timestamp": "timestamp starttimestamp tstamp startedat createdat",
     "called_off": (
         "nonmatch forfeit forfeited isforfeit walkover iswalkover cancelled canceled iscancelled "
         "postponed abandoned void voided"
@@ -162,7 +174,7 @@ NAMES = {
     "venue": (
         "venue location wloc loc site ha han homeaway homeoraway gamelocation ground "
         "where at side host ishome washome athome homegame home hometeam ort lieu "
-        "teamhomeaway home1 team1home"
+        "teamhomeaway home1 team1home mando localia"
     ),
     "round": "round stage roundname runde ronda tour",
     "knockout": "knockout playoff playoffs isplayoff isplayoffs postseason scheduleplayoff",
@@ -185,7 +197,7 @@ NAMES = {
 }
 FIXTURE_NAMES = "match fixture matchup game teams partido partita jogo begegnung paarung wedstrijd"
 """Both teams in one cell, as in "Oak v Pine"."""
-LIKELY_STATUS = "state comment termination estado statut stato etat"
+LIKELY_STATUS = "state comment termination estado estatus situacao statut stato etat"
 """These may hold something else, so their values decide."""
 
 # For a file with a row for each player.
@@ -220,7 +232,7 @@ FIELDS = (
     *("home", "away", "winner", "loser", "white", "black", "team", "opponent"),
     *("player", "side", "place", "share"),
     *(*SCORES, "reversed_score", *PENALTIES, *EXTRA_TIME, *WINS, *ODDS),
-    *(field for field in NAMES if field not in ("id", "first_shooter")),
+    *(field for field in NAMES if field not in ("id", "first_shooter", "timestamp")),
 )
 NUMBERED_FIELDS = r"(player|score|place)\d+|(home|away|winner|loser|side\d+)_player\d+"
 SPELLINGS = {"date": "played_at", "result": "outcome", "id": "match_id"} | {

@@ -126,8 +126,16 @@ def _with_sides(claims: Claims, grid: Grid, spec: LayoutSpec, reading: ReadOptio
             f"{grid.name}: cannot tell which columns hold what, as the header is missing. The "
             f"first row is {first}. Name the columns by position, as in {example}."
         )
+    if opponents := [at for sides in ONE_SIDED for at in claims.free(sides.second)]:
+        raise RatingsError(
+            f"{grid.name}: cannot tell which columns hold the two teams. It names an opponent in "
+            f'"{grid.header[opponents[0]]}", but not whose. If a column does, pass '
+            f"{option('columns', {'team': 'NAME'})}. If this is one team's own list, "
+            f'put team = "NAME" under [constants] in a {option("layout")}.'
+        )
     example = option("columns", {"home": "NAME", "away": "NAME"})
-    raise unrecognised(grid, "the two teams", f"{example} (or winner and loser)")
+    others = "or winner and loser; or home_player1, home_player2 and so on"
+    raise unrecognised(grid, "the two teams", f"{example} ({others})")
 
 
 def _teams_are_named_too(

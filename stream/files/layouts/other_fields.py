@@ -6,7 +6,7 @@ from stream.errors import option
 from stream.files.cells.clocks import CLOCK
 from stream.files.cells.dates import looks_like_a_date
 from stream.files.cells.values import UNREADABLE
-from stream.files.cells.words import AT_NEUTRAL, round_in, status_in, venue_in
+from stream.files.cells.words import AT_NEUTRAL, IN_PLAY, WAITING, round_in, status_in, venue_in
 from stream.files.cells.zones import zone_in
 from stream.files.layouts.claims import Claims, are_flags, is_number, most
 from stream.files.layouts.column_names import (
@@ -21,6 +21,7 @@ from stream.files.layouts.column_names import (
 from stream.files.options import ReadOptions
 
 _HEAVY = 20
+_MOST_SAMPLED = 300
 _BY_NAME = ("match_id", "id", "neutral", "knockout", "competition", "season", "source", "sequence")
 _OF_TWO_SIDES = (
     *("first_shooter", "note", "home_shots", "away_shots"),
@@ -33,6 +34,8 @@ _ABOUT_CLOCKS = re.compile(
 )
 _NOT_A_START = re.compile(r"season|tourn|league|event|half|period")
 _DOTTED = re.compile(r"([01]?\d|2[0-3])\.[0-5]\d")
+_MINUTES = re.compile(r"\d\d?:\d\d")
+_INSTANT = re.compile(r"\d{10}(\d{3})?(\.\d+)?|\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*")
 _HOSTS = ("host", "home", "hometeam")
 
 
@@ -116,6 +119,7 @@ def _claim_status(claims: Claims) -> None:
     likely = [at for name in LIKELY_STATUS.split() for at in claims.free(name)]
     likely += [at for at in claims.unclaimed() if claims.names[at].endswith("status")]
     likely = [at for at in likely if not re.match("home|away|team|player", claims.names[at])]
+    likely += [at for at in claims.unclaimed()[:_MOST_SAMPLED] if _says_unplayed(claims.filled(at))]
     if "status" not in claims.named:
         known = [at for at in sure + likely if are_known(claims.filled(at))]
         claims.columns |= zip(["status"], known or sure, strict=False)
@@ -126,15 +130,23 @@ def _claim_status(claims: Claims) -> None:
             claims.claim((field,), NAMES["called_off"].split())
 
 
+def _says_unplayed(cells: list[str]) -> bool:
+    """Whatever its title. Short words, such as "open" and "pre", are as often something else."""
+    texts = set(cells)
+    return len(texts) < 10 and any(t[6:] and status_in(t) in (WAITING, IN_PLAY) for t in texts)
+
+
 def _claim_times(claims: Claims, *, two_sided: bool) -> None:
     def are_dates(cells: list[str]) -> bool:
         return bool(cells) and most(_is_a_date)(cells[:20])
 
     def are_clocks(cells: list[str]) -> bool:
-        # Games that all take under six hours, to odd minutes, say how long and not when.
+        # Games that mostly take under six hours, to odd minutes, say how long and not when.
         lengths = [cell for cell in cells if re.fullmatch(r"[0-5]:\d\d", cell)]
-        if len(lengths) == len(cells) and any(cell[-1] not in "05" for cell in cells):
+        if 2 * len(lengths) > len(cells) and any(cell[-1] not in "05" for cell in lengths):
             return False
+        if {"method", "round"} <= {*claims.names} and most(_MINUTES.fullmatch)(cells):
+            return False  # How far into its last round a fight ended.
         return any(map(has_clock, cells)) or not cells or most(_DOTTED.fullmatch)(cells)
 
     def has_clock(cell: str) -> bool:
@@ -157,6 +169,10 @@ def _claim_times(claims: Claims, *, two_sided: bool) -> None:
         others.sort(key=lambda name: "utc" not in name)
         claims.claim(("time",), others, lambda c: bool(c) and are_clocks(c) and most(has_clock)(c))
         claims.claim(("time_zone",), NAMES["time_zone"].split())
+    days = claims.filled(claims.columns["played_at"]) if "played_at" in claims.columns else []
+    if days and "time" not in claims.columns and not any(map(_INSTANT.fullmatch, days)):
+        stamps = NAMES["timestamp"].split()
+        claims.claim(("timestamp",), stamps, lambda c: bool(c) and most(_INSTANT.fullmatch, 1)(c))
 
 
 def _is_a_date(text: str) -> bool:

@@ -43,7 +43,7 @@ def side_columns(claims: Claims) -> SideColumns | None:
 
 def _of_several_players(claims: Claims) -> SideColumns | None:
     joined = " ".join(claims.names)
-    for sides in (*SIDES, Sides("red", "blue", True), Sides("w", "l", True)):
+    for sides in (*SIDES, Sides("w", "l", True)):
         if sides.first not in joined or sides.second not in joined:
             continue
         labels = [sides.first, sides.second]

@@ -38,6 +38,7 @@ from stream.files.layouts.column_names import (
 from stream.files.layouts.sides import forms_of
 
 OUTCOMES = ("outcome", "outcome 2", "outcome 3")
+_DECIDERS = ("tiebreak", "matchtiebreak", "supertiebreak", "championstiebreak", "mtb")
 
 
 class Rival(NamedTuple):
@@ -100,6 +101,8 @@ def _claim_games(claims: Claims, paired: Callable[[str], list[str]]) -> None:
                 (f"game {number} home", f"game {number} away"), paired(forms), most(is_number)
             )
         ):
+            if f"game {number - 1}" in claims.columns:  # It stands in for a last set.
+                claims.claim((f"game {number}",), _DECIDERS, _hold_results)
             return
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from stream.accel.compiled import Array
 from stream.columns.faults import outcome_faults
 from stream.columns.matches import AWAY, DRAW, HOME, MISSING, UNPLAYED, outcomes_of
-from stream.errors import option
+from stream.errors import RatingsError, option
 from stream.events.times import DAY, EARLIEST, LATEST
 from stream.files.cells.values import (
     CALLED_OFF,
@@ -30,6 +30,7 @@ from stream.files.layouts.column_names import CHESS, SCORES
 from stream.files.layouts.results import OUTCOMES
 
 _GOALLESS_RUN = 8
+_LEVEL_BUT_WON = 4
 
 
 class Endings(NamedTuple):
@@ -63,6 +64,7 @@ def endings_of(fields: Fields, players: Players) -> Endings:
         # The winner of a level match won its shoot-out.
         level = (home == away) & (home >= 0) & np.isin(stated, (HOME, AWAY))
         shootout, stated = np.where(level, stated, shootout), np.where(level, DRAW, stated)
+    _require_telling_scores(fields, home, shootout, cell)
     if "shootout" in fields:
         named = outcomes_in(fields, "shootout", players, beside_scores=False)
         wanted = "one of the row's two teams, a side or the score of the shoot-out."
@@ -139,6 +141,24 @@ def _stated(fields: Fields, players: Players, *, beside_scores: bool, cell: str 
     if not beside_scores:
         require_fixtures(fields)
     return np.full(fields.count, MISSING, "i1")
+
+
+def _require_telling_scores(fields: Fields, home: Array, shootout: Array, cell: str | None) -> None:
+    """Where most matches are level and yet have a winner, the numbers are something else."""
+    names = [cell] if cell and "home_score" not in fields else SCORES
+    has_penalties = {"penalties", "home_penalties", "shootout"} & fields.columns.keys()
+    has_winners = "home_win" in fields or ("outcome" in fields and cell != "outcome")
+    if has_penalties or not has_winners or fields.layout.mapped & {*names}:
+        return
+    won = np.count_nonzero(shootout != MISSING)
+    if won >= _LEVEL_BUT_WON and 2 * won > np.count_nonzero(home >= 0):
+        ignored = option("columns", dict.fromkeys(names, ""))
+        kept = option("columns", {name: fields.choice(name) for name in names})
+        raise RatingsError(
+            f'{fields.grid.name}: most matches have a winner, though "{fields.title(names[0])}" '
+            f"makes them level. If those are not the scores, pass {ignored}. If shoot-outs settled "
+            f"them, pass {kept}."
+        )
 
 
 def _by_status(

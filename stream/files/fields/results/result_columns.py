@@ -22,6 +22,10 @@ from stream.files.formats.grid import Cells, as_text
 from stream.files.layouts.column_names import CHESS, SCORES
 from stream.files.layouts.guess import unrecognised
 
+_NUMBERS_ROUNDS = re.compile(
+    r"round|week|day|spieltag|jornada|giornata|journ[eé]e|semaine|rodada|id$|number"
+)
+
 
 def settle_columns(fields: Fields) -> str | None:
     """Moves outcomes written as scores to `outcome`. Returns the field with both scores."""
@@ -93,9 +97,7 @@ def require_fixtures(fields: Fields) -> None:
     if not fields.layout.spec.guess or {"score", "outcome", *SCORES} & fields.layout.mapped:
         return
     samples = [
-        cells
-        for name, cells in fields.unused.items()
-        if not re.search(r"round|week|day|spieltag|jornada|id$|number", name.lower())
+        cells for name, cells in fields.unused.items() if not _NUMBERS_ROUNDS.search(name.lower())
     ]
     counts = sum(all(count_in(c, 999) != UNREADABLE for c in cells) for cells in samples)
     no_clocks = ([c for c in cells if not re.fullmatch(r"\d\d?:\d\d", c)] for cells in samples)
@@ -117,4 +119,9 @@ def require_fixtures(fields: Fields) -> None:
         example = (
             f"{_naming_scores()}; for a list of fixtures, pass {option('columns', {'score': ''})}"
         )
+        for title, cells in fields.unused.items():
+            if all(re.fullmatch(r"\d+ ?[-–] ?\d+", cell) for cell in cells):
+                likely = option("columns", {"score": title.strip()})
+                example = f"{likely} if that holds the results, or {example}"
+                break
         raise unrecognised(fields.grid, "the scores or the winner", example)

@@ -24,8 +24,8 @@ from stream.files.layouts.column_names import CHESS, HOME_AND_AWAY
 from stream.files.layouts.results import OUTCOMES
 
 _FOR_THE_FIRST = {
-    HOME: {"w", "win", "won", "victory", "wwo", "otw", "sow", "sieg"},
-    AWAY: {"l", "loss", "lose", "lost", "defeat", "lwo", "otl", "sol", "niederlage"},
+    HOME: {"w", "win", "won", "victory", "wwo", "otw", "sow", "sieg", "vitoria", "victoria"},
+    AWAY: {"l", "loss", "lose", "lost", "defeat", "lwo", "otl", "sol", "niederlage", "derrota"},
 }
 WORDS = {
     HOME: {"h", "home", "homewin", "hometeam", "hometeamwin", "first", "true", "yes"},
