@@ -16,7 +16,8 @@ from stream.files.fields.annotations import annotations_of
 from stream.files.fields.columns import OVERFLOW, Fields
 from stream.files.fields.details import details_of, extras_of, ids_in
 from stream.files.fields.mirrors import borrow_scores, may_have_mirrors, mirrored_rows
-from stream.files.fields.results.outcomes import Endings, endings_of, without_placeholders
+from stream.files.fields.results.outcomes import Endings, endings_of
+from stream.files.fields.results.placeholders import without_placeholders
 from stream.files.fields.sides.entrant_rows import from_rows
 from stream.files.fields.sides.lineups import lineups_of
 from stream.files.fields.sides.names import Players, players_of

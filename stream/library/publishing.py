@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, cast
 
 import msgspec
@@ -20,7 +19,7 @@ from stream.files.options import ReadOptions, checked_name
 from stream.ledger.ledger import Ledger
 from stream.ledger.reports.register import Register
 from stream.ledger.view import PoolView
-from stream.library.rules import choice_in, rosters_in, settings_event
+from stream.library.rules import choice_in, settings_event
 from stream.library.sources import Results
 from stream.library.writers import Target, looking, writing
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
@@ -120,7 +119,7 @@ def publish(
         pools.update(changes.pools)
         if streams:  # After any that the files have.
             changes.put_last(policy_events(ledger, sorted(pools), options))
-        rosters = chain([listing.teams] if listing else [], rosters_in(ledger, pools))
+        rosters = (listing.teams if listing else [], ledger.store.teams, writer.ledger.store.teams)
         for warning in unmatched_ratings(rosters, choice):
             options.warn(warning)
         of_votes = bool(listing and are_votes(listing.files))

@@ -1,6 +1,6 @@
 """Publishing a pool's aliases and settings."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -12,6 +12,7 @@ from stream.events.inputs import DEFAULT_POOL, Alias, PoolSettings, Sources
 from stream.files.lookalikes import unmatched_ratings
 from stream.files.options import ReadOptions, checked_name, warn_user
 from stream.ledger.dry_run import DryRun
+from stream.ledger.ledger import Ledger
 from stream.ledger.reports.register import Register
 from stream.ledger.view import PoolView, pool_names
 from stream.library.sources import choose
@@ -74,7 +75,7 @@ def settings(
         name = _the_pool(writer.ledger, pool)
         if pool and only_reads:
             PoolView(writer.ledger, name)
-        for warning in unmatched_ratings(rosters_in(writer.ledger, [name]), choice):
+        for warning in unmatched_ratings(_teams_if_any(writer.ledger, name), choice):
             warn(warning)
         if event := settings_event(writer.ledger, name, choice, match_minutes):
             record = msgspec.json.encode(event)
@@ -120,8 +121,8 @@ def trust(
         return None
 
 
-def rosters_in(ledger: Register, pools: Iterable[str]) -> Iterator[list[str]]:
-    for pool in filter(ledger.store.pool_numbers.__contains__, pools):
+def _teams_if_any(ledger: Ledger, pool: str) -> Iterator[list[str]]:
+    if pool in ledger.store.pool_numbers:
         yield PoolView(ledger, pool).history(results=False).teams
 
 

@@ -54,6 +54,7 @@ def table(header, rows):
             "A v B|A 2-0 C",
         ),
         ("equipaA,equipaB,golosA,golosB,penaltisA,penaltisB", "X,Y,1,1,3,4", "X 1-1 Y pens:away"),
+        ("team_name,opponent,rounds_for,rounds_against", "A,B,10,13", "A 10-13 B neutral"),
         ("status,home,away,hs,as", "CONCLUDED,A,B,23,61|CANCELLED,A,C,,", "A 23-61 B"),
         ("home,away,score,phase", "A,B,2-1,Finished|A,C,0-0,Scheduled", "A 2-1 B|A v C"),
         ("home,away,score,phase", "A,B,2-1,Regular|A,C,0-0,Pre", "A 2-1 B|A 0-0 C"),
@@ -93,6 +94,21 @@ def test_a_clubs_own_list_is_refused_with_advice_that_reads_it():
 def test_scores_under_an_unknown_title_are_pointed_out_and_not_assumed():
     with pytest.raises(RatingsError, match='"score": "Tip"}` if that holds the results'):
         described(table("home,away,Tip", "A,B,3 - 1"))
+
+
+def test_a_bracket_filled_with_0_0_is_still_to_be_played():
+    header, rows = "player1,player2,winner,score1,score2", [f"A,B{n},,0,0" for n in range(8)]
+    assert described(table(header, "|".join(rows)))[0] == "A v B0 neutral"
+    assert described(table(header, "|".join([*rows, "A,C,A,6,2"])))[0] == "A v B0 neutral"
+    for sign_of_draws in ("A,C,,1,1", "A,C,A,1,0"):
+        assert described(table(header, "|".join([*rows, sign_of_draws])))[0] == "A 0-0 B0 neutral"
+
+
+def test_dates_with_no_year_are_refused_with_advice_that_reads_the_file():
+    file = table("fecha,local,visitante,resultado", "21-nov,A,B,1-0|22-nov,A,C,0-2")
+    with pytest.raises(RatingsError, match=r'(?s)has no year.*"played_at": ""'):
+        described(file)
+    assert described(file, columns={"played_at": ""}) == ["A 1-0 B", "A 0-2 C"]
 
 
 def test_anonymous_is_not_a_player():

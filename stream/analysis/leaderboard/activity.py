@@ -1,6 +1,7 @@
 """Who is still playing, judged by the pool's last result and its own pace, never by the clock."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,7 +9,9 @@ from stream.accel.compiled import Array
 from stream.columns.participants import Lineups
 from stream.events.times import DAY
 from stream.ledger.appearances import appearances
-from stream.ledger.timeline import Times
+
+if TYPE_CHECKING:  # A replay of files needs none of the ledger's store.
+    from stream.ledger.timeline import Times
 
 RECENT_MATCHES, _RECENT_APPEARANCES = 10_000, 100_000
 _USUAL = 0.99
@@ -23,7 +26,7 @@ def active_teams(matches: Array, lineups: Lineups, last: Array) -> Array:
     return last >= first_active(matches["played_at"], matches[-RECENT_MATCHES:], lineups)
 
 
-def first_active(times: Array | Times, recent: Array, lineups: Lineups) -> int:
+def first_active(times: "Array | Times", recent: Array, lineups: Lineups) -> int:
     """The earliest index that an active team's last match can have. `recent` are the last ones.
 
     A team is active until it has missed both an unusual number of the pool's matches and 60 days of
@@ -55,7 +58,7 @@ def _gaps(matches: Array, lineups: Lineups) -> tuple[Array, Array]:
     return owners[:-1][again], owners[1:][again]
 
 
-def _start_of_recent_play(times: Array | Times) -> int:
+def _start_of_recent_play(times: "Array | Times") -> int:
     """Going back a day of play at a time, as far as adds up to _PLAYING_DAYS."""
     start, spent = int(times[-1]), 0
     while spent < _PLAYING_DAYS and (index := times.searchsorted(start - DAY, "right")):

@@ -18,6 +18,7 @@ from stream.files.formats.grid import Cells, as_text, in_blocks
 from stream.files.layouts.other_fields import zone_of_title
 
 _DATE_PARTS = ("year", "month", "day")
+_YEARLESS = re.compile(r"\d\d?[-/. ]+(\d\d?\.?|[^\W\d]{3,10})|[^\W\d]{3,10}[-. ]+\d\d?")
 
 
 class When(NamedTuple):
@@ -44,6 +45,7 @@ def when_played(fields: Fields) -> When:
         if (read.values == NO_TIME).all():
             return When()
         _refuse_zones(fields, "played_at", read.values)
+        _refuse_yearless(fields, read.values)
         wanted = "a date such as 2026-07-19 or a time such as 2026-07-19T19:00:00Z."
         fields.refuse_cells(read.values >= NO_TIME, "played_at", wanted)
     times, timed, zoned = read.values, _are_timed(read), read.zoned
@@ -56,6 +58,13 @@ def when_played(fields: Fields) -> When:
         times = np.where(is_day, added, times)
         timed, zoned = timed | (is_day & clocks.given), np.where(is_day, clocks.zoned, zoned)
     return When(_in_utc(fields, times, timed & ~zoned, zone), timed, read.order)
+
+
+def _refuse_yearless(fields: Fields, times: Array) -> None:
+    cells = fields["played_at"]
+    yearless = cells.parsed(lambda text: bool(_YEARLESS.fullmatch(text)), "?") & (times >= NO_TIME)
+    advice = f"To go by the order of the rows, pass {option('columns', {'played_at': ''})}."
+    fields.refuse_cells(yearless, "played_at", "a date, as it has no year.", advice)
 
 
 def _has_its_own_dates(fields: Fields) -> bool:

@@ -34,7 +34,7 @@ WINNER_FIRST = _pairs(
     neutral=True,
 )
 ONE_SIDED = _pairs(
-    "team opponent, team opponentteam, "
+    "team opponent, team opponentteam, teamname opponent, playername opponent, "
     "player opponent, team opp, tm opp, team opposition, club opponent, "
     "school opponent, squad opponent, name opponent, fighter opponent, mannschaft gegner, "
     "spieler gegner, equipe adversaire, joueur adversaire, equipo rival, squadra avversario, "
@@ -100,7 +100,7 @@ HOME_SCORE_PAIRS = {SCORE: "fthg ftag, hg ag"}
 ONE_SIDED_SCORE_PAIRS = {
     SCORE: (
         "score opponentscore, score oppscore, scorefor scoreagainst, for against, tm opp, "
-        "myscore opponentscore, ourscore theirscore"
+        "myscore opponentscore, ourscore theirscore, roundsfor roundsagainst"
     ),
     GOALS: (
         "gf ga, goalsfor goalsagainst, pf pa, pointsfor pointsagainst, pts opppts, r ra, "

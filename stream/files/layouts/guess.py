@@ -113,7 +113,7 @@ def _with_sides(claims: Claims, grid: Grid, spec: LayoutSpec, reading: ReadOptio
         return layout(sides)
     if "team" in claims.columns:
         claims.columns["player"] = claims.columns.pop("team")
-    has_opponent = any(re.match("opp|against|versus|vs", name) for name in claims.names)
+    has_opponent = any(re.match("opp|against|versus|vs|enemy|rival", name) for name in claims.names)
     if (is_by_row or not has_opponent) and (columns := entrant_columns(claims)):
         claims.columns = columns
         return layout(

@@ -1,6 +1,5 @@
 """How each two-sided row ended: from two scores, one score, a winner's name or a word."""
 
-import time
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,6 @@ from stream.accel.compiled import Array
 from stream.columns.faults import outcome_faults
 from stream.columns.matches import AWAY, DRAW, HOME, MISSING, UNPLAYED, outcomes_of
 from stream.errors import RatingsError, option
-from stream.events.times import DAY, EARLIEST, LATEST
 from stream.files.cells.values import (
     CALLED_OFF,
     DRAWS,
@@ -29,7 +27,6 @@ from stream.files.formats.grid import in_blocks
 from stream.files.layouts.column_names import CHESS, SCORES
 from stream.files.layouts.results import OUTCOMES
 
-_GOALLESS_RUN = 8
 _LEVEL_BUT_WON = 4
 
 
@@ -101,23 +98,6 @@ def endings_of(fields: Fields, players: Players) -> Endings:
     if not has_scores and "outcome" in fields:
         _mention_blank_winners(fields, outcome, called_off)
     return Endings(home, away, outcome, shootout, called_off)
-
-
-def without_placeholders(fields: Fields, endings: Endings, times: Array | None) -> Endings:
-    """Some lists give every match still to come a score of 0-0."""
-    home, away, outcome = endings[:3]
-    if times is None or not any(home[at] == away[at] == 0 for at in (0, -1)[: fields.count]):
-        return endings
-    goalless = (home == 0) & (away == 0) & (times <= LATEST)
-    last = times[(outcome != UNPLAYED) & ~goalless & (times <= LATEST)].max(initial=EARLIEST)
-    later, tomorrow = goalless & (times > last), time.time() * 1e6 + DAY
-    if last == EARLIEST or later.sum() < _GOALLESS_RUN:
-        later &= (times > tomorrow) & (later.sum() > 1)
-    fields.warn_of(later, "took {} of 0-0 after the last other result as unplayed")
-    home, away = np.where(later, MISSING, home), np.where(later, MISSING, away)
-    return endings._replace(
-        home_score=home, away_score=away, outcome=np.where(later, UNPLAYED, outcome)
-    )
 
 
 def _stated(fields: Fields, players: Players, *, beside_scores: bool, cell: str | None) -> Array:
