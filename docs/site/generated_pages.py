@@ -104,6 +104,7 @@ def _auto(kind, path):
 
 ENDINGS = {
     "README": (Path(__file__).parent / "contents.md").read_text,
+    "docs/models": lambda: "```{toctree}\n:hidden:\n:glob:\n\nmodels/*\n```",
     "docs/reference/commands": command_reference,
     "docs/reference/python": python_reference,
 }

@@ -1,4 +1,13 @@
-"""The settings of `bradley-terry`, which has no step: `analysis.arena` fits it to a history."""
+"""The ratings that make all the results likeliest at once, in any order. A draw is half a win.
+
+    P(a beats b) = 1 / (1 + 10^(−(rating_a − rating_b) / scale))
+
+With no penalty `l2`, three wins in four give a gap of 400 · log₁₀ 3 = 190.8. The model has no step,
+so only its settings are here: `analysis.arena` fits it to a history.
+
+Bradley and Terry (1952), "Rank analysis of incomplete block designs: I. The method of paired
+comparisons".
+"""
 
 from typing import Annotated
 

@@ -33,9 +33,14 @@ def test_the_readme_prints_what_it_shows_and_each_of_its_questions_is_answered(t
     assert [answer for answer in answers if not answer or "error:" in answer] == []
 
 
-@pytest.mark.parametrize("page", ["reference/python", "files", "publishing", "sources"])
+def guides_with_examples():
+    names = (str(page.relative_to(ROOT)) for page in PAGES[1:] if page.parent.name != "tutorials")
+    return sorted(name for name in names if any(examples_of(name)))
+
+
+@pytest.mark.parametrize("page", guides_with_examples())
 def test_a_page_prints_what_it_shows(page, tmp_path):
-    follow(f"docs/{page}.md", tmp_path)
+    follow(page, tmp_path)
 
 
 def test_the_documented_events_are_accepted_and_published():

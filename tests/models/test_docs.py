@@ -1,4 +1,4 @@
-"""`python -m tests.models.test_docs` prints the settings tables that docs/models.md must hold."""
+"""`python -m tests.models.test_docs` prints the settings tables that docs/models/ must hold."""
 
 import json
 from pathlib import Path
@@ -39,8 +39,8 @@ def table(model):
 
 
 @pytest.mark.parametrize("model", SETTINGS)
-def test_the_page_lists_every_setting_as_it_is_declared(model):
-    assert table(model) in PAGE.read_text(encoding="utf-8")
+def test_a_models_page_lists_every_setting_as_it_is_declared(model):
+    assert table(model) in (PAGE.parent / f"models/{model}.md").read_text(encoding="utf-8")
 
 
 def test_the_page_lists_every_preset():
