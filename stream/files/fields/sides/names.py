@@ -178,7 +178,7 @@ def entrants_of(fields: Fields, separator: str | None) -> tuple[dict[str, int], 
         .with_columns(match="row", side=pl.lit(side, pl.Int32))
         for side, rows, cells, names in found
     )
-    return teams, pl.concat(frames)
+    return teams, pl.concat(frames, rechunk=True)
 
 
 def with_first_players(fields: Fields, teams: dict[str, int], entrants: pl.DataFrame) -> Players:

@@ -19,7 +19,9 @@ def _sort_span(order: Array, first: int, end: int, major: Array, minor: Array) -
             item, j = order[i], i
             while j - gap >= first:
                 other = order[j - gap]
-                if (major[other], minor[other], other) < (major[item], minor[item], item):
+                if major[other] < major[item] or (
+                    major[other] == major[item] and (minor[other], other) < (minor[item], item)
+                ):
                     break
                 order[j] = other
                 j -= gap

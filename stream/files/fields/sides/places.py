@@ -57,13 +57,16 @@ def ranked(
 
     Each entrant has a `place` and a `score`, and a `side` that no other match uses.
     """
-    entrants = entrants.fill_nan(None).filter(pl.col("place").ne_missing(NOT_STARTED))
+    if (entrants["place"] == NOT_STARTED).any():
+        entrants = entrants.filter(pl.col("place").ne_missing(NOT_STARTED))
     players, names = with_first_players(fields, teams, _races_by_name(entrants)), list(teams)
     assert players.entrants is not None
     entrants = players.entrants
     match, side = entrants["match"].to_numpy(), entrants["side"].to_numpy()
     opens = (np.diff(match, prepend=-1) | np.diff(side, prepend=-1)) != 0
-    sides, number = entrants.filter(opens), np.cumsum(opens) - 1
+    are_singles = opens.all()
+    sides = entrants if are_singles else entrants.filter(opens)
+    number: Array | slice = slice(None) if are_singles else np.cumsum(opens) - 1
 
     def refuse(frame: pl.DataFrame, is_bad: Array, problem: str, advice: str = "") -> None:
         if is_bad.any():
@@ -75,8 +78,9 @@ def ranked(
             )
             fields.faults[-1] = fields.faults[-1]._replace(advice=advice)
 
-    for name in ("place", "score") if len(sides) < len(entrants) else ():
-        differs = entrants[name].ne_missing(sides[name].gather(number)).to_numpy()
+    for name in ("place", "score") if not are_singles else ():
+        own, of_side = (frame[name].fill_nan(None) for frame in (entrants, sides))
+        differs = own.ne_missing(of_side[number]).to_numpy()
         refuse(entrants, differs, "{} has not the same result as the rest of the side.")
     too_many = np.bincount(match, minlength=fields.count) > MAX_PLAYERS
     fields.refuse(too_many, f"The match has more than {MAX_PLAYERS:,} players, which is the limit.")
@@ -102,9 +106,7 @@ def ranked(
 
 def _races_by_name(entrants: pl.DataFrame) -> pl.DataFrame:
     """With more than two sides, a mended place must change nothing else about its match."""
-    columns = (
-        entrants[name].cast(pl.Int64).to_numpy(writable=True) for name in ("match", "side", "team")
-    )
+    columns = (np.array(entrants[name].to_numpy(), "i4") for name in ("match", "side", "team"))
     return entrants.with_columns(side=race_keys(*columns))
 
 

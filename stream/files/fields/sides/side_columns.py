@@ -28,7 +28,8 @@ def from_columns(fields: Fields, players: Players) -> tuple[Players, Endings]:
     places = np.array([places_in(fields, f"place{side + 1}") for side in sides])
     side, row = entrants["side"].to_numpy(), entrants["row"].to_numpy()
     unnamed = ~(np.isnan(scores) & np.isnan(places)) & (scores != 0)
-    unnamed[side, row] = False
+    cell = side * fields.count + row
+    unnamed.put(cell, False)
     fields.refuse(
         unnamed.any(axis=0),
         lambda at: f"Side {np.argmax(unnamed[:, at]) + 1} has a result, but no players.",
@@ -54,9 +55,7 @@ def from_columns(fields: Fields, players: Players) -> tuple[Players, Endings]:
             fields.refuse_cells(unknown, "outcome", "one of the row's players.")
             places = np.where(winner == -1, np.nan, np.where(won, WON, LOST))
     _require_rivals(fields, scores if "score1" in fields else places)
-    entrants = entrants.with_columns(
-        place=places[side, row], score=scores[side, row], side=row * len(sides) + side
-    )
+    entrants = entrants.with_columns(place=places.take(cell), score=scores.take(cell), side=cell)
     found, endings = ranked(fields, players.teams, entrants)
     return found._replace(separator=players.separator), endings
 
