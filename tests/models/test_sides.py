@@ -163,7 +163,7 @@ def test_fit_tunes_the_models_that_rate_a_pools_sides():
     skill, elo = fit([too_fast]).tunings
     assert (skill.model, elo.model) == ("skill", "elo")
     assert skill.changes["match_drift"][1] < 0.25
-    assert skill.later.after < skill.later.before - 0.02
+    assert skill.later.after < skill.later.before - 2 * skill.later.stderr
 
 
 def test_a_players_rating_is_explained_by_every_match_they_were_in():

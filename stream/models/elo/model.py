@@ -64,7 +64,7 @@ def _step_by_experience(
     params: Record,
     forecast: Record,
 ) -> None:
-    k = s.k or 1.0
+    k = max(s.k, 1.0)
     factors = _own_k(s, home, match) / k, _own_k(s, away, match) / k
     step_pair(s, pool, home, away, match, params, forecast, k, factors)
 
@@ -80,7 +80,7 @@ def _sides_step_by_experience(
     params: Record,
     forecast: Record,
 ) -> None:
-    k = s.k or 1.0
+    k = max(s.k, 1.0)
     gain = pull_sides(s, pool, teams, players, sides, match, params, forecast, k)
     if match.outcome != UNPLAYED:
         for i in range(len(players)):

@@ -30,21 +30,22 @@ def lineups_of(
         side = pl.when(is_swapped).then(1 - pl.col("side")).otherwise("side")
         entrants = entrants.with_columns(side=side).sort("match", "side", "team")
     match, side_of = entrants["match"].to_numpy(), entrants["side"].to_numpy()
-    if "place" in entrants:
-        place, score = entrants["place"].to_numpy(), entrants["score"].to_numpy()
+    if by_player := "place" in entrants:
+        places, scores = entrants["place"].to_numpy(), entrants["score"].to_numpy()
     else:
-        outcome, at = values["outcome"], 2 * match + side_of
+        outcome = values["outcome"]
         places = np.where(outcome[:, None] == UNPLAYED, MISSING, 1 + (outcome[:, None] == _LOSSES))
         scores = np.column_stack([values["home_score"], values["away_score"]])
-        place, score = places.astype("i4").take(at), np.where(scores < 0, np.nan, scores).take(at)
+        places, scores = places.ravel(), np.where(scores < 0, np.nan, scores).ravel()
     team = entrants["team"].to_numpy()
     share = entrants["share"].to_numpy() if "share" in entrants else np.broadcast_to(1.0, len(team))
-    columns = (team, side_of, place, team, score, share)
     participants = np.empty(len(team), PARTICIPANT)
     # A block at a time, since each field's pass would otherwise fetch every row again.
     for start in range(0, len(team), _ROWS_IN_CACHE):
         rows = slice(start, start + _ROWS_IN_CACHE)
+        at = rows if by_player else 2 * match[rows].astype(np.intp) + side_of[rows]
+        columns = (team[rows], side_of[rows], places[at], team[rows], scores[at], share[rows])
         for name, column in zip(PARTICIPANT.names or (), columns, strict=True):
-            participants[name][rows] = column[rows]
+            participants[name][rows] = column
     bounds = np.concatenate([[0, 0], np.cumsum(sizes[needs_one])]).astype("i8")
     return (np.cumsum(needs_one) * needs_one).astype("i4"), Lineups(participants, bounds)

@@ -172,13 +172,14 @@ def entrants_of(fields: Fields, separator: str | None) -> tuple[dict[str, int], 
             found.append((side, rows, cells, names))
     everyone = sorted({name for *_, names in found for name in names} - {""})
     teams = {name: at for at, name in enumerate(everyone)}
-    frames = (
-        pl.DataFrame({"row": rows, "team": cells.spread([teams.get(n, -1) for n in names], "i4")})
-        .filter(pl.col("team") >= 0)
-        .with_columns(match="row", side=pl.lit(side, pl.Int32))
-        for side, rows, cells, names in found
+    rows = np.concatenate([rows for _, rows, _, _ in found])
+    sides = np.array([side for side, *_ in found], "i4")
+    team = [cells.spread([teams.get(n, -1) for n in names], "i4") for *_, cells, names in found]
+    entrants = pl.DataFrame({"row": rows, "team": np.concatenate(team)}).with_columns(
+        match="row", side=sides.repeat(list(map(len, team)))
     )
-    return teams, pl.concat(frames, rechunk=True)
+    has_blanks = any("" in names for *_, names in found)
+    return teams, entrants.filter(pl.col("team") >= 0) if has_blanks else entrants
 
 
 def with_first_players(fields: Fields, teams: dict[str, int], entrants: pl.DataFrame) -> Players:
