@@ -30,3 +30,7 @@ def teams(page):
 def fill(page, **values):
     for label, value in values.items():
         page.get_by_label(label.replace("_", " ")).first.fill(str(value))
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()

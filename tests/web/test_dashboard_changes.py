@@ -9,16 +9,12 @@ from playwright.sync_api import expect
 from stream import open_log
 from stream.errors import LogUnavailableError
 from tests.support.events import fixture, result, settings, void
-from tests.support.pages import SEASON, fill, teams, visit
+from tests.support.pages import SEASON, fill, press, teams, visit
 from tests.support.processes import wait_until
 from tests.support.servers import serving
 
 pytestmark = pytest.mark.browser
 HEADER = "date,home,away,home_score,away_score\n"
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def counted(api, match_id):

@@ -84,7 +84,7 @@ def test_the_explanation_and_the_backtest_are_the_librarys(api, log):
 
 
 def test_the_demo_mends_every_result_that_it_gets_wrong():
-    live = list(sequel(LEAGUE))
+    live = [event for events in sequel(LEAGUE) for event in events]
     assert sum(result.revision for result in live) > 3
     assert Run(plain(live)).ratings(pool=POOL) == Run(plain(LEAGUE.to_come)).ratings(pool=POOL)
 

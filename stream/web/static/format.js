@@ -1,13 +1,17 @@
 // Numbers, dates and names, as people read them.
 
-const MODELS = { "attack-defence": "Attack–defence", "base-rates": "Base rates", glicko2: "Glicko-2" };
+const MODELS = { "attack-defence": "Attack–defence", "base-rates": "Base rates", "bradley-terry": "Bradley–Terry", glicko2: "Glicko-2" };
 const DAYS = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", year: "numeric", timeZone: "UTC" });
+const CLOCK = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium", timeZone: "UTC" });
+const ORDINALS = new Intl.PluralRules("en-GB", { type: "ordinal" });
 
 export const DAY_MS = 86_400_000;
 export const count = (value) => value.toLocaleString("en-GB");
-export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const plural = (value, noun, many = `${noun}s`) => `${count(value)} ${value === 1 ? noun : many}`;
 // Results from a file without dates are stored at time zero.
 export const day = (time) => (+new Date(time) ? DAYS.format(new Date(time)) : "No date");
+export const moment = (time) => `${day(time)}, ${CLOCK.format(new Date(time))} UTC`;
+export const ordinal = (place) => count(place) + ({ one: "st", two: "nd", few: "rd" }[ORDINALS.select(place)] ?? "th");
 export const isoDay = (time) => new Date(time).toISOString().slice(0, 10);
 export const capital = (text) => text.replace(/^./, (first) => first.toUpperCase());
 export const modelName = (model) => MODELS[model] ?? capital(model);

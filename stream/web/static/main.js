@@ -11,14 +11,19 @@ import match from "./pages/match.js";
 import matches from "./pages/matches.js";
 import odds from "./pages/odds.js";
 import reference from "./pages/reference.js";
+import sides from "./pages/sides.js";
+import sources from "./pages/sources.js";
 import table from "./pages/table.js";
 import team from "./pages/team.js";
 import value from "./pages/value.js";
 import { card, empty, failure, layout, notify, skeleton } from "./parts.js";
 import { modelsOf } from "./words.js";
 
-const PAGES = { table, team, match, matches, odds, accuracy, value, enter, reference };
-const TABS = { table: "Table", matches: "Matches", odds: "Title odds", accuracy: "Accuracy", value: "Data value", enter: "Enter results" };
+const PAGES = { table, team, match, matches, odds, sides, accuracy, sources, value, enter, reference };
+const TABS = {
+  table: "Table", matches: "Matches", odds: "Title odds", sides: "Pick sides", accuracy: "Accuracy", sources: "Sources", value: "Data value", enter: "Enter results",
+};
+const TAB_NEEDS = { sides: (pool) => pool?.has_sides || pool?.models.includes("skill"), sources: (pool) => pool?.has_sources };
 const TAB_OF = { team: "table", match: "matches" };
 const NEED_NO_POOL = [enter, reference];
 const REFRESH_MS = 300;
@@ -55,7 +60,18 @@ async function catchUp() {
   if (restart || isReshaped) return show();
   shown.pool = pool ?? before;
   drawChooser(pools);
-  if (pool?.changed_at !== before?.changed_at || (!wasStale && shown.name === "enter")) shown.refresh();
+  const hasChanged = pool?.changed_at !== before?.changed_at;
+  if (hasChanged || (!wasStale && shown.name === "enter")) shown.refresh();
+  if (hasChanged && pool) await followDetails(shown);
+}
+
+/** A second source or a first doubles match gives the pool another tab. */
+async function followDetails(shown) {
+  const details = await read("pool", { pool: shown.pool.pool }, { quietly: true }).catch(() => null);
+  if (!details || shown.signal.aborted) return;
+  const before = String(offeredTabs());
+  shown.details = details;
+  if (String(offeredTabs()) !== before) drawTabs();
 }
 
 function address() {
@@ -75,7 +91,8 @@ async function show() {
 
   page = new Page(name, params, pool, details, live);
   live.follow(pool?.pool ?? params.pool);
-  drawFrame(pools, TAB_OF[name] ?? name);
+  drawTabs();
+  drawChooser(pools);
 
   const draw = Object.hasOwn(PAGES, name) ? PAGES[name] : missing;
   restart = !pool && !NEED_NO_POOL.includes(draw);
@@ -84,13 +101,13 @@ async function show() {
   document.title = `${params.team ?? main.querySelector("h1")?.textContent ?? TABS[TAB_OF[name] ?? name] ?? "Home"} · Rating Stream`;
 }
 
-function drawFrame(pools, tab) {
-  const links = Object.entries(TABS).map(([name, label]) =>
-    h("a", { href: page.link(name), "aria-current": name === tab && "page" }, label));
-  redraw(nav, links);
+const offeredTabs = () => Object.keys(TABS).filter((name) => name === page.name || !TAB_NEEDS[name] || TAB_NEEDS[name](page.details));
+
+function drawTabs() {
+  const tab = TAB_OF[page.name] ?? page.name;
+  redraw(nav, offeredTabs().map((name) => h("a", { href: page.link(name), "aria-current": name === tab && "page" }, TABS[name])));
   const current = nav.querySelector("[aria-current]");
   nav.scrollLeft = current ? current.offsetLeft - (nav.clientWidth - current.clientWidth) / 2 : 0;
-  drawChooser(pools);
 }
 
 function drawChooser(pools) {
@@ -116,7 +133,7 @@ const welcome = (pool) =>
 
 chooser.addEventListener("change", () => {
   const tab = TAB_OF[page.name] ?? page.name;
-  location.href = page.link(Object.hasOwn(TABS, tab) ? tab : "table", { pool: chooser.value, model: null });
+  location.href = page.link(Object.hasOwn(TABS, tab) && !TAB_NEEDS[tab] ? tab : "table", { pool: chooser.value, model: null });
 });
 document.querySelector("#skip").addEventListener("click", () => main.focus());
 

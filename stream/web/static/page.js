@@ -3,14 +3,14 @@
 import { query, read } from "./api.js";
 import { h, redraw } from "./dom.js";
 import { failure, skeleton } from "./parts.js";
-import { modelsOf, wordsFor } from "./words.js";
+import { FITTED, modelsOf, wordsFor } from "./words.js";
 
 export class Page {
   #panels = [];
   #firstLoads = [];
   #leaving = new AbortController();
 
-  /** `pool` is kept fresh. `details` is what /api/pool said when the visit began. */
+  /** `pool` and `details`, which is the answer of /api/pool, are kept fresh. */
   constructor(name, params, pool, details, live) {
     Object.assign(this, { name, params, pool, details, live, signal: this.#leaving.signal });
     this.words = wordsFor(details);
@@ -22,8 +22,18 @@ export class Page {
     return this.params.model ?? this.models[0];
   }
 
+  /** For questions that follow a rating from match to match. */
+  get streamedModel() {
+    return [this.model, ...this.models].find((model) => model !== FITTED);
+  }
+
   link(name, values = {}) {
     return `/#/${name}${query({ pool: this.pool?.pool, model: this.params.model, ...values })}`;
+  }
+
+  /** With its source, as two sources may use one id for different matches. */
+  matchLink({ match_id, source }, name = "match") {
+    return this.link(name, { id: match_id, source, known_at: name === "match" ? this.params.known_at : null });
   }
 
   /** Notes a choice in the address, so that it survives a reload and can be shared. */
@@ -33,7 +43,14 @@ export class Page {
   }
 
   read(path, values = {}) {
-    return read(path, { pool: this.pool.pool, min_offset: this.live.offset, ...values });
+    const { known_at } = this.params;
+    return read(path, { pool: this.pool.pool, known_at, min_offset: known_at ? null : this.live.offset, ...values });
+  }
+
+  /** Remembers a choice that bears on every panel. */
+  choose(values) {
+    this.remember({ start: null, ...values });
+    this.refresh();
   }
 
   /** Wraps `load` so that calls never overlap, and the last one asked for always runs. */
@@ -56,7 +73,7 @@ export class Page {
 
   /** An element that shows a skeleton, then what `draw` makes of the data, or the error. */
   panel(load, draw, { lines = 5, onError = failure } = {}) {
-    const element = h(".panel", { "aria-busy": "true" }, skeleton(lines));
+    const element = h(".panel", { "aria-busy": "true" }, lines > 0 && skeleton(lines));
     let shown;
     element.refresh = this.keepFresh(async () => {
       try {

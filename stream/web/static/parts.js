@@ -2,7 +2,7 @@
 
 import { send } from "./api.js";
 import { h, svg } from "./dom.js";
-import { count, day, modelName, percent, signed } from "./format.js";
+import { count, modelName, percent, signed } from "./format.js";
 
 const NOTICE_MS = 5000;
 const RESULT_WORDS = { W: "Won", D: "Drew", L: "Lost" };
@@ -53,7 +53,7 @@ export function crest(name) {
 }
 
 export const named = (team) => h("span.team", crest(team), h("bdi", { title: team }, team));
-export const teamLink = (page, team) => h("a", { href: page.link("team", { team, as_of: page.params.as_of }) }, named(team));
+export const teamLink = (page, team) => h("a", { href: page.link("team", { team, as_of: page.params.as_of, known_at: page.params.known_at }) }, named(team));
 export const resultChip = (letter) => h(`span.chip.${letter}`, { title: RESULT_WORDS[letter] }, letter);
 
 export function change(value, digits) {
@@ -69,6 +69,9 @@ export function grid(columns, rows, rowClass = () => "") {
   return h(".scroll", h("table", h("thead", h("tr", head)), h("tbody", body)));
 }
 
+/** A cell's shade, from 0 to 1. */
+export const heatCell = (selector, heat, title, text) => h(`${selector}.${heat > 0.72 ? "hot" : ""}`, { "--heat": heat, title }, text);
+
 export function segments(label, choices, chosen, onChoose) {
   const name = `choice-${++groups}`;
   const options = choices.map(([value, text]) =>
@@ -78,16 +81,13 @@ export function segments(label, choices, chosen, onChoose) {
 
 export const modelSwitch = (page) =>
   segments("Model", page.models.map((model) => [model, modelName(model)]),
-    page.model, (model) => {
-      page.remember({ model });
-      page.refresh();
-    });
+    page.model, (model) => page.choose({ model }));
 
 export const field = (label, name, attributes = {}) =>
   h("label.field", label, h("input", { name, autocomplete: "off", ...attributes }));
 
-export const choice = (label, name, options) =>
-  h("label.field", label, h("select", { name }, options.map(([value, text]) => h("option", { value }, text))));
+export const choice = (label, name, options, chosen, attributes = {}) =>
+  h("label.field", label, h("select", { name, ...attributes }, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text))));
 
 export function pager(start, size, total, go) {
   if (total <= size && !start) return null;
@@ -102,37 +102,11 @@ export function pager(start, size, total, go) {
   return h(".pager", button("Previous", start - size), h("span", place), button("Next", start + size));
 }
 
-export function chances({ words }, { p_home, p_draw, p_away }) {
-  const sides = Object.entries({ home: p_home, draw: p_draw, away: p_away });
-  return h(".chances",
-    h(".split", sides.map(([side, chance]) => h(`i.${side}`, { "--share": chance }))),
-    h(".shares", sides.map(([side, chance]) => h("span", h("b", percent(chance)), ` ${words[side] ?? side}`))));
-}
-
-export function score(match, side) {
-  if (match[`${side}_score`] != null) return match[`${side}_score`];
-  return match.outcome === "draw" ? "D" : match.outcome === side ? "W" : "L";
-}
-
-export const versus = (match) =>
-  [h("bdi", match.home), match.type === "fixture" ? " v " : ` ${score(match, "home")} – ${score(match, "away")} `, h("bdi", match.away)];
-
-export function resultCard(page, match) {
-  const line = (side) =>
-    h(`.side.${[side, "draw"].includes(match.outcome) ? "" : "beaten"}`, named(match[side]), h("b", score(match, side)));
-  return h("a.result", { href: page.link("match", { id: match.match_id }) },
-    h(".when", day(match.played_at), match.revision > 0 && h("span.tag", "Corrected")), line("home"), line("away"));
-}
-
-export const fixtureCard = (page, match) =>
-  h("a.fixture", { href: page.link("match", { id: match.match_id }) },
-    h(".when", day(match.played_at)), h(".sides", named(match.home), named(match.away)), chances(page, match));
-
 /** Suggests teams for the inputs that have `list="teams"`, as their text changes. */
 export function teamSuggestions(page) {
   const list = h("datalist", { id: "teams" });
   const suggest = async (search) => {
-    const { rows = [] } = await page.read("table", { model: page.model, search, limit: 50 }).catch(() => ({}));
+    const { rows = [] } = await page.read("table", { model: page.streamedModel, search, limit: 50 }).catch(() => ({}));
     list.replaceChildren(...rows.map((row) => h("option", { value: row.team })));
   };
   for (const type of page.pool ? ["input", "focusin"] : []) {

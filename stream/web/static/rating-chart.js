@@ -51,12 +51,12 @@ export function ratingChart(signal) {
 }
 
 /** The x axis counts matches, so that a summer break takes no room and a day's games each have a point. */
-function seriesOf({ matches, rivals, restatements, standing }, span) {
+function seriesOf({ matches, rivals, restatements, rated }, span) {
   const shown = matches.slice(-span);
   const times = shown.map((match) => Date.parse(match.played_at));
   const ratings = shown.map((match) => match.after);
   if (times[0] === times.at(-1) && shown.length > 1) {
-    return { data: [[...shown.keys()], ratings], label: (x) => `Match ${standing.played - shown.length + x + 1}`, rivals: [] };
+    return { data: [[...shown.keys()], ratings], label: (x) => `Match ${rated - shown.length + x + 1}`, rivals: [] };
   }
   // A rival has the rating that it held when each match was over.
   const others = rivals.map((rival) => {

@@ -3,17 +3,18 @@
 import { askForToken, read } from "../api.js";
 import { h, redraw } from "../dom.js";
 import { card, failure, layout, skeleton, teamSuggestions } from "../parts.js";
+import { readMatch } from "../repairs.js";
 import { fileForm } from "./file-form.js";
 import { matchForm } from "./match-form.js";
 
 export default function enter(page) {
-  const { id } = page.params;
+  const { id, source } = page.params;
   const named = page.pool?.pool ?? page.params.pool;
   const pool = named ?? "default";
   const editor = h("div", skeleton(6));
   // Not kept fresh: a live update would wipe what is being typed.
   if (id == null) redraw(editor, matchForm(page, pool, null));
-  else read("match", { pool, match_id: id }).then(
+  else readMatch(pool, id, source).then(
     (report) => redraw(editor, matchForm(page, pool, report)),
     (problem) => redraw(editor, failure(problem)));
 

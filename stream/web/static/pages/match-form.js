@@ -1,13 +1,17 @@
 // Entering, correcting, postponing or voiding one match.
 
-import { read, send } from "../api.js";
+import { query, read, send } from "../api.js";
 import { h, redraw } from "../dom.js";
 import { action, form, neutralTick, tick } from "../form.js";
-import { capital, day, isoDay } from "../format.js";
-import { choice, field, notify, versus } from "../parts.js";
+import { DAY_MS, capital, day, isoDay } from "../format.js";
+import { sidesOf, versus } from "../match-cards.js";
+import { choice, field, notify, segments } from "../parts.js";
+import { readMatch, repairOf } from "../repairs.js";
+import { sidesEditor, sidesIn } from "./sides-editor.js";
 
 const MAX_SCORE = 100_000;
 const SHARED_FIELDS = ["played_at", "home", "away", "sequence", "neutral", "knockout", "competition", "season", "source"];
+const KINDS = [[false, "One against one"], [true, "Doubles, or more sides"]];
 const number = (text) => (text === "" ? undefined : Number(text));
 
 /** `report` is the match as /api/match gave it, or null for a new one. */
@@ -21,7 +25,10 @@ export function matchForm(page, pool, report) {
   const sequence = Math.floor(Date.now() / 1000);
   const settles = h("div", { hidden: true });
   const fixtures = new Map();
-  let [seen, newer] = [report, null];
+  const startingSides = report ? held.sides : sidesIn(page.params.sides);
+  const editor = sidesEditor(startingSides);
+  let [seen, newer, hasSides] = [report, null, Boolean(startingSides ?? (!report && page.details?.has_sides))];
+  const playersIn = (values) => (hasSides ? editor.players() : [[values.home], [values.away]]);
 
   async function submit(values) {
     const into = (values.pool ?? pool).trim();
@@ -32,40 +39,41 @@ export function matchForm(page, pool, report) {
     const base = fixture || seen;
     const event = { ...eventOf(intent, values, base), pool: into };
     try {
-      await send("events", event);
+      await send(`events${query({ allow_future: values.allow_future && true })}`, event);
     } catch (problem) {
       if (problem.status && (await hasChanged())) return comparison(newer.event, event);
       throw problem;
     }
     notify({ void: "The match is void.", fixture: "The fixture is saved." }[intent] ?? (fixture ? "The result is saved, and settles its fixture." : "The result is saved."));
-    location.href = page.link("match", { pool: into, id: event.match_id });
+    location.href = page.link("match", { pool: into, id: event.match_id, source: event.source });
     return null;
   }
 
   /** Remembered, as sending again after a lost reply would find it settled and add a second match. */
   async function fixtureFor(into, values) {
-    const key = JSON.stringify([into, values.home, values.away, values.date]);
-    const listed = !fixtures.has(key) && (await listedFixture(into, values));
-    if (listed) fixtures.set(key, await read("match", { pool: into, match_id: listed.match_id }));
+    const key = JSON.stringify([into, playersIn(values), values.date]);
+    const listed = !fixtures.has(key) && (await listedFixture(into, playersIn(values), values.date));
+    if (listed) fixtures.set(key, await readMatch(into, listed.match_id, listed.source));
     return fixtures.get(key);
   }
 
   async function hasChanged() {
-    newer = seen && (await read("match", { pool, match_id: held.match_id }));
+    newer = seen && (await readMatch(pool, held.match_id, held.source));
     return newer?.version !== seen?.version || newer?.event.match_id !== seen?.event.match_id;
   }
 
   function eventOf(type, values, base) {
     const old = base?.last ?? base?.event ?? { sequence };
-    const repair = base ? { match_id: base.event.match_id, revision: base.next_revision, by_hand: true, if_version: base.version } : { match_id: newId };
+    const repair = base ? repairOf(base) : { match_id: newId };
     if (type === "void") return { type, ...repair };
     const kept = type === "result" ? old : Object.fromEntries(SHARED_FIELDS.map((name) => [name, old[name]]));
     const event = {
-      ...kept, type, ...repair, recorded_at: undefined, home: values.home, away: values.away,
+      ...kept, type, ...repair, recorded_at: undefined, home: undefined, away: undefined, sides: undefined,
       played_at: old.played_at && isoDay(old.played_at) === values.date ? old.played_at : values.date,
-      neutral: Boolean(values.neutral || (!report && old.neutral)),
       competition: values.competition || (report ? undefined : old.competition),
     };
+    if (hasSides) return { ...event, sides: editor.sides(type) };
+    Object.assign(event, { home: values.home, away: values.away, neutral: Boolean(values.neutral || (!report && old.neutral)) });
     const ending = { home_score: number(values.home_score), away_score: number(values.away_score), outcome: values.outcome || undefined };
     checkEnding(type, ending);
     if (type === "fixture") return event;
@@ -75,7 +83,7 @@ export function matchForm(page, pool, report) {
 
   async function offerFixture({ currentTarget }) {
     const values = Object.fromEntries(new FormData(currentTarget));
-    const fixture = await listedFixture(values.pool.trim(), values).catch(() => null);
+    const fixture = await listedFixture(values.pool.trim(), playersIn(values), values.date).catch(() => null);
     if (settles.dataset.id === (settles.dataset.id = fixture?.match_id ?? "")) return;
     settles.hidden = !fixture;
     redraw(settles, fixture && tick(`This settles their fixture of ${day(fixture.played_at)}`, "settles", true));
@@ -84,14 +92,24 @@ export function matchForm(page, pool, report) {
   const side = (name) => h(".row.scoring",
     field(`${capital(words[name])} ${words.team}`, name, { value: held[name], required: true, list: "teams", maxlength: 256 }),
     field(`${capital(words[name])} score`, `${name}_score`, { value: held[`${name}_score`], type: "number", min: 0, max: MAX_SCORE, inputmode: "numeric" }));
-  const outcome = choice("Outcome", "outcome", [["", "From the score"], ["home", `${capital(words.home)} win`], ["draw", "Draw"], ["away", `${capital(words.away)} win`]]);
-  outcome.querySelector("select").value = held.outcome ?? "";
+  const outcomes = [["", "From the score"], ["home", `${capital(words.home)} win`], ["draw", "Draw"], ["away", `${capital(words.away)} win`]];
+  const pair = h("fieldset", side("home"), side("away"),
+    h(".row", choice("Outcome", "outcome", outcomes, held.outcome), neutralTick(page, report ? Boolean(held.neutral) : undefined)));
+  // A disabled fieldset's required inputs do not hold the form up.
+  const showKind = (chosen) => {
+    pair.hidden = pair.disabled = hasSides = chosen;
+    editor.hidden = editor.disabled = !chosen;
+  };
+  showKind(hasSides);
+  const farAhead = tick("Yes, it is dated over a year ahead", "allow_future");
+  const askIfFar = (date) => (farAhead.hidden = !(Date.parse(date) > Date.now() + 364 * DAY_MS));
+  askIfFar(held.played_at);
   const element = form(submit,
-    side("home"), side("away"),
-    h(".row", field("Date", "date", { type: "date", value: isoDay(held.played_at ?? Date.now()), max: "9999-12-31", required: true }), outcome),
+    !report && h(".actions", segments("Kind of match", KINDS, hasSides, showKind)), pair, editor,
+    field("Date", "date", { type: "date", value: isoDay(held.played_at ?? Date.now()), max: "9999-12-31", required: true, oninput: ({ target }) => askIfFar(target.value) }),
     h(".row", field("Competition", "competition", { value: held.competition, placeholder: "Optional", maxlength: 256 }),
       !report && field("Pool", "pool", { value: pool, required: true, maxlength: 256 })),
-    neutralTick(page, report ? Boolean(held.neutral) : undefined), settles,
+    farAhead, settles,
     h(".actions",
       action("result", held.type === "result" ? (isVoid ? "Bring it back" : "Save the correction") : "Save the result", "primary"),
       (!report || held.type === "fixture") && action("fixture", isVoid ? "Bring the fixture back" : report ? "Save the fixture" : "Save as a fixture"),
@@ -110,16 +128,19 @@ function checkEnding(type, { home_score, away_score, outcome }) {
   }
 }
 
-/** The pair's fixture nearest to the date. The other way round, it is the return match unless on that very day. */
-async function listedFixture(pool, { home, away, date }) {
-  if (!home.trim() || !away.trim()) return null;
-  const { rows } = await read("fixtures", { pool, team: home, limit: 1000 }).catch((problem) => {
+/** Their fixture nearest to the date. A pair the other way round is the return match, unless on that very day. */
+async function listedFixture(pool, players, date) {
+  const sides = players.map((side) => side.map((name) => name.trim().normalize()));
+  if (sides.length < 2 || !sides.every((side) => side[0])) return null;
+  const { rows } = await read("fixtures", { pool, team: sides[0][0], limit: 1000 }).catch((problem) => {
     if (problem.status !== 404) throw problem;
     return { rows: [] };
   });
-  const opponent = away.trim().normalize();
+  const key = (lists) => JSON.stringify(lists.map((list) => JSON.stringify(list.toSorted())).sort());
   const gap = (row) => Math.abs(Date.parse(isoDay(row.played_at)) - Date.parse(date));
-  const theirs = rows.filter((row) => opponent !== home.trim() && (row.away === opponent || (row.home === opponent && gap(row) === 0)));
+  // The server knows the first name's aliases, so in a pair only the opponent's is compared.
+  const isPair = (row) => sides.flat().length === 2 && sides[0][0] !== sides[1][0] && (row.away === sides[1][0] || (row.home === sides[1][0] && gap(row) === 0));
+  const theirs = rows.filter((row) => (row.sides ? key(sidesOf(row).map((side) => side.players)) === key(sides) : isPair(row)));
   return theirs.toSorted((a, b) => gap(a) - gap(b))[0];
 }
 

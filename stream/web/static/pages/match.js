@@ -1,42 +1,85 @@
-// One match, or any pairing: its chances, its scorelines and what it moved.
+// One match, or any pairing: its chances, its scorelines, what it moved and who reported it.
 
 import { h } from "../dom.js";
-import { capital, count, day, digitsFor, fixed, modelName, percent } from "../format.js";
-import { card, chances, change, crest, empty, facts, grid, layout, score } from "../parts.js";
+import { capital, count, day, digitsFor, fixed, modelName, moment, percent } from "../format.js";
+import { chances, crests, isField, marks, playingTag, sidesOf } from "../match-cards.js";
+import { card, change, empty, facts, failure, field, grid, layout } from "../parts.js";
+import { readMatch } from "../repairs.js";
+import { reportsOf } from "./match-reports.js";
+import { heatMap } from "./scorelines.js";
+import { playerEffects, sidesTable } from "./sides-table.js";
 
-const MOST_CELLS = 7;
+const MOST_IN_PLAY = 1000;
 
 export default function match(page) {
   const { id, home, away, neutral } = page.params;
-  const load = () => id != null
-    ? page.read("match", { match_id: id })
-    : page.read("forecast", { home, away, neutral: Boolean(neutral) }).then((forecast) => ({ event: { neutral }, forecast, effects: [] }));
+  const pairing = async (event) =>
+    ({ event, forecast: await page.read("forecast", { home: event.home, away: event.away, neutral: Boolean(event.neutral) }), effects: [] });
+
+  async function load() {
+    if (id == null) return pairing({ home, away, neutral });
+    const { source } = page.params;
+    const [{ rows }, report] = await Promise.all([
+      page.read("live", { limit: MOST_IN_PLAY }),
+      readMatch(page.pool.pool, id, source, (path, values) => page.read(path, values)).catch((problem) => ({ problem })),
+    ]);
+    // A match in play needs no fixture, and its feed may have an id of its own for one that is listed.
+    const isSame = (row) => report.event?.type === "fixture" && ["home", "away"].every((side) => row[side] === report.forecast?.[side]) && day(row.played_at) === day(report.event.played_at);
+    const live = rows.find((row) => row.match_id === id && (!source || row.source === source)) ?? rows.find(isSame);
+    if (report.problem && !live) throw report.problem;
+    return { ...(report.problem ? await pairing({ home: live.home, away: live.away, played_at: live.played_at }).catch(() => ({ event: live, effects: [] })) : report), live };
+  }
+
+  const onError = (problem, retry) => card(null, /for different matches/.test(problem.message)
+    ? empty("Which match?", problem.message, field("Source", "source", { onchange: ({ target }) => page.choose({ source: target.value }) }))
+    : failure(problem, retry));
+  let lastLive;
   return layout(
     page.panel(load, (report) => scoreboard(page, report), { lines: 3, onError: () => h("h1", "Match") }),
-    page.panel(load, (report) => details(page, report), { lines: 9 }));
+    page.panel(load, ({ live }) => {
+      const before = lastLive;
+      lastLive = live;
+      return live && card("Chances now", h(".inset.large", chances(page, live, before)));
+    }, { lines: 0, onError: () => null }),
+    page.panel(load, (report) => h(".stack", details(page, report), report.reports && reportsOf(page, report)), { lines: 9, onError }));
 }
 
-function scoreboard(page, { event, forecast }) {
-  if (!forecast) return h("h1", "Match ", h("bdi", event.match_id));
-  const side = (team) => h("a.contender", { href: page.link("team", { team }) }, crest(team), h("bdi", team));
+function scoreboard(page, { event, forecast, live }) {
+  if (event.type === "void") return h("h1", "Match ", h("bdi", event.match_id));
+  const { known_at } = page.params;
+  const sides = sidesOf(live ?? { ...event, ...(forecast?.home && { home: forecast.home, away: forecast.away }) });
+  const side = ({ players }) =>
+    h(".contender", crests(players), h("div", players.map((team) => h("a", { href: page.link("team", { team, known_at }) }, h("bdi", team)))));
   const isPlayed = event.type === "result";
   const setting = [event.competition, event.played_at ? day(event.played_at) : "If they met now", event.neutral && page.words.hasVenues && "Neutral venue"];
-  const action = (label) => h("a.button", { href: page.link("enter", { id: event.match_id }) }, label);
+  const action = (label) => !known_at && h("a.button", { href: page.matchLink(event, "enter") }, label);
   return h(".scoreboard",
     h("p.eyebrow", setting.filter(Boolean).join(" · ")),
-    h("h1", side(forecast.home), h("span.score", isPlayed ? `${score(event, "home")} – ${score(event, "away")}` : "v"), side(forecast.away)),
+    isField(event) ? h("h1.field-of", `A match of ${count(sides.length)} sides`)
+      : h("h1", side(sides[0]), h("span.score", isPlayed || live ? marks(sides).join(" – ") : "v"), side(sides[1])),
+    known_at && h("p.lead", `As known at ${moment(known_at)}. `, h("a", { href: page.link("match", { ...page.params, known_at: null }) }, "See it now")),
     h(".actions",
+      live && playingTag(live),
       isPlayed && event.revision > 0 && h("span.tag", "Corrected"),
       event.shootout && h("span.tag", `Shootout won by the ${page.words[event.shootout]} side`),
       event.type && action(isPlayed ? "Correct or void" : "Enter the result"),
       event.type === "fixture" && action("Postpone or void")));
 }
 
-function details(page, { event, forecast, effects }) {
-  if (!forecast) {
+function details(page, report) {
+  const { event, forecast, changes } = report;
+  if (event.type === "void") {
     return card(null, empty("This match does not count", "It has been voided, and the ratings are as if it had never been played.",
-      h("a.button", { href: page.link("enter", { id: event.match_id }) }, "Bring it back")));
+      report.last && h("a.button", { href: page.matchLink(event, "enter") }, "Bring it back")));
   }
+  const title = event.type === "result" || report.live ? "The forecast before the match" : "Forecast";
+  if (!forecast?.sides) return forecast && ofPair(page, report, title);
+  return h(changes.length ? ".columns.even" : "div",
+    card(title, sidesTable(page, forecast, event)),
+    changes.length > 0 && card("Ratings after it", playerEffects(page, changes)));
+}
+
+function ofPair(page, { event, forecast, effects }, title) {
   const { scorelines, models, model } = forecast;
   const byModel = Object.entries(models).filter(([name]) => !page.pool.idle_models.includes(name)).map(([name, of]) => [
     [modelName(name), name === model && h("span.tag.good", { title: "The forecast above comes from this" }, "Shown")],
@@ -48,11 +91,11 @@ function details(page, { event, forecast, effects }) {
     return [modelName(effect.model), cell("home"), cell("away")];
   });
   const [home, away] = [[capital(page.words.home), "number"], [capital(page.words.away), "number"]];
-  const isScored = scorelines || page.details?.has_scores;
+  const isScored = scorelines || (page.details?.has_scores && !page.details.has_sides);
   return h(isScored ? ".columns.even" : "div",
     isScored && card("Scorelines", scorelines ? heatMap(forecast, event) : empty("No scorelines", "They need a model of scores, such as Poisson, and earlier results with scores.")),
     h(".stack",
-      card(event.type === "result" ? "The forecast before the match" : "Forecast", [
+      card(title, [
         h(".inset.large", chances(page, forecast)),
         grid([["Model", "name"], home, ["Draw", "number"], away], byModel),
         forecast.notes.map((note) => h("p.note", note)),
@@ -63,35 +106,4 @@ function details(page, { event, forecast, effects }) {
         ["Both score", percent(scorelines.p_both_score)],
       ]))),
       moved.length > 0 && card("Ratings after it", grid([["Model", "name"], home, away], moved))));
-}
-
-/** Groups of consecutive scores that hold nearly all the chance; single scores in football. */
-function bands(chanceOf, from) {
-  const peak = Math.max(...chanceOf);
-  const first = chanceOf.findIndex((chance) => chance >= peak / 50);
-  const length = chanceOf.findLastIndex((chance) => chance >= peak / 50) - first + 1;
-  const size = length <= MOST_CELLS + 2 ? 1 : Math.ceil(length / MOST_CELLS);
-  return Array.from({ length: Math.min(MOST_CELLS, Math.max(5, Math.ceil(length / size))) }, (_, band) => {
-    const [start, low] = [first + band * size, from + first + band * size];
-    const label = size > 1 ? `${count(low)}–${count(low + size - 1)}` : count(low);
-    return { label, of: (values) => values.slice(start, start + size), has: (goals) => goals != null && goals >= low && goals < low + size };
-  });
-}
-
-function heatMap({ home, away, scorelines: { grid: cells, home_from, away_from } }, event) {
-  const sum = (values) => values.reduce((a, b) => a + b, 0);
-  const rows = bands(cells.map(sum), home_from);
-  const columns = bands(cells[0].map((_, j) => sum(cells.map((row) => row[j]))), away_from);
-  const shares = rows.map((row) => columns.map((column) => sum(row.of(cells).flatMap(column.of))));
-  const peak = Math.max(...shares.flat());
-  const body = rows.map((row, i) => h("tr", h("th", { scope: "row" }, row.label), columns.map((column, j) => {
-    const [heat, happened] = [shares[i][j] / peak, row.has(event.home_score) && column.has(event.away_score)];
-    const title = `${row.label} to ${column.label}: ${percent(shares[i][j], 1)}${happened ? ", the result" : ""}`;
-    return h(`td.${happened ? "happened" : ""}.${heat > 0.72 ? "hot" : ""}`, { "--heat": heat, title }, shares[i][j] >= 0.0005 ? fixed(100 * shares[i][j], 1) : "·");
-  })));
-  return [
-    h(".heat", h("bdi.across", away), h("bdi.along", home),
-      h("table", h("thead", h("tr", h("td"), columns.map((column) => h("th", { scope: "col" }, column.label)))), h("tbody", body))),
-    h("p.note", "The chance of each score, in per cent.", event.home_score != null && " The ring marks the result."),
-  ];
 }

@@ -3,7 +3,8 @@
 import { h } from "../dom.js";
 import { neutralTick } from "../form.js";
 import { capital, day } from "../format.js";
-import { card, empty, field, fixtureCard, layout, pager, resultCard, teamSuggestions, versus } from "../parts.js";
+import { fixtureCard, inPlay, resultCard, versus } from "../match-cards.js";
+import { card, empty, field, layout, pager, teamSuggestions } from "../parts.js";
 
 const PAGE_SIZE = 12;
 const MOST_VOIDED = 999;
@@ -28,7 +29,7 @@ export default function matches(page) {
   const voided = page.panel(() => page.read("voided", { limit: shown() + 1 }), (events) => events.length > 0 && card("Voided", [
     h("ul.entries", events.slice(0, shown()).map((event) => h("li",
       h("div", versus(event), h("small", day(event.played_at))),
-      h("a.button", { href: page.link("enter", { id: event.match_id }) }, "Bring it back")))),
+      h("a.button", { href: page.matchLink(event, "enter") }, "Bring it back")))),
     events.length > shown() && shown() < MOST_VOIDED && h(".pager", h("button.button", { onclick: showMore }, "Show more")),
   ]), { lines: 1 });
   const onsubmit = (event) => {
@@ -41,7 +42,9 @@ export default function matches(page) {
       field(capital(words.home), "home", { required: true, list: "teams" }),
       field(capital(words.away), "away", { required: true, list: "teams" }),
       neutralTick(page),
-      h("button.button.primary", "Forecast"), teamSuggestions(page))),
+      h("button.button.primary", "Forecast"), teamSuggestions(page)),
+      page.details?.has_sides && h("a.more", { href: page.link("sides") }, "Forecast sides of players")),
+    inPlay(page, PAGE_SIZE),
     card("Coming up", list("fixtures", fixtureCard, empty("No fixtures", "They appear here with their forecasts.", h("a.button", { href: page.link("enter") }, "Enter a fixture")))),
     card("Results", list("results", resultCard, empty("No results yet"))),
     voided);

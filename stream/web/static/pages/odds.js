@@ -3,7 +3,7 @@
 import { finished, read, send } from "../api.js";
 import { h } from "../dom.js";
 import { capital, count, modelName, percent } from "../format.js";
-import { card, empty, failure, field, grid, layout, progressBar, segments, staleMark, teamLink } from "../parts.js";
+import { card, empty, failure, field, grid, heatCell, layout, progressBar, segments, staleMark, teamLink } from "../parts.js";
 
 const FORMATS = [["season", "Season"], ["8", "Top-8 knockout"], ["16", "Top 16"]];
 const MOST_PLACES = 24;
@@ -15,7 +15,7 @@ export default function odds(page) {
 
   async function request() {
     if (format === "season") return { pool: page.pool.pool, meetings: Number(page.params.meetings) || null, league: page.params.league || null };
-    const { rows } = await page.read("table", { model: page.model, limit: format });
+    const { rows } = await page.read("table", { model: page.streamedModel, limit: format });
     return { pool: page.pool.pool, knockout: rows.map((row) => row.team), seeded: true };
   }
 
@@ -78,10 +78,8 @@ function chancesOf(page, { teams }) {
   const isLeague = teams[0]?.places != null;
   const steps = (team) => Object.entries(isLeague ? Object.fromEntries((team.places ?? []).map((chance, index) => [index + 1, chance])) : (team.stages ?? {}));
   const strip = (cells) => cells.length <= MOST_PLACES && h(`.places.${isLeague ? "" : "rounds"}`, cells);
-  const heat = ([step, chance]) => {
-    const warmth = Math.min(1, isLeague ? 1.8 * chance : chance);
-    return h(`span.${warmth > 0.72 ? "hot" : ""}`, { "--heat": warmth, title: `${step}: ${percent(chance, 1)}` }, chance >= 0.005 ? Math.round(100 * chance) : "");
-  };
+  const heat = ([step, chance]) =>
+    heatCell("span", Math.min(1, isLeague ? 1.8 * chance : chance), `${step}: ${percent(chance, 1)}`, chance >= 0.005 ? Math.round(100 * chance) : "");
   const columns = [
     [capital(page.words.team), "name"],
     ...(isLeague ? [["Points", "number.quiet"], ["Expected", "number.wide", "Expected points at the end"], ["Range", "number.wide.quiet", "Final points in 95% of runs"]] : []),

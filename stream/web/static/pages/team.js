@@ -1,20 +1,18 @@
 // One team: its rating over time, and what each match did to it.
 
 import { h } from "../dom.js";
-import { count, day, digitsFor, fixed, modelName, signed } from "../format.js";
-import {
-  card, change, crest, empty, facts, fixtureCard, grid, heading, layout, modelSwitch, pager, resultChip, segments, teamLink, versus,
-} from "../parts.js";
+import { count, day, digitsFor, fixed, modelName, moment, ordinal, plural, signed } from "../format.js";
+import { fixtureCard, isField, playerLinks, sidesOf, versus } from "../match-cards.js";
+import { card, change, crest, empty, facts, grid, heading, layout, pager, resultChip, segments, teamLink } from "../parts.js";
 import { ratingChart } from "../rating-chart.js";
+import { FITTED } from "../words.js";
 
 const PAGE_SIZE = 15;
 const SPANS = [["15", "Last 15"], ["60", "Last 60"], ["1000", "Last 1,000"]];
 
 export default function team(page) {
   const { params } = page;
-  // Bradley–Terry has no rating after each match, so the pool's first streamed model stands in.
-  const model = () => (page.model === "bradley-terry" ? undefined : page.model);
-  const ask = (more) => page.read("team", { team: params.team, model: model(), as_of: params.as_of, ...more });
+  const ask = (more) => page.read("team", { team: params.team, model: page.streamedModel, as_of: params.as_of, ...more });
   const load = () => ask({ rivals: 3 });
   // The first page shares the chart's request.
   const loadPage = () => (Number(params.start) ? ask({ start: params.start, limit: PAGE_SIZE }) : load());
@@ -25,20 +23,24 @@ export default function team(page) {
   const plot = ratingChart(page.signal);
   const summary = page.panel(load, summaryOf, { lines: 1, onError: () => null });
   const chart = page.panel(load, (data) =>
-    data.matches.length ? plot(data, Number(params.span ?? 60)) : empty("No results yet", "The chart starts with the first one."), { lines: 7 });
+    data.matches.length ? plot(data, Number(params.span ?? 60))
+      : data.standing?.played ? empty(`${modelName(data.model)} does not rate sides of players`, "Choose another model.")
+      : empty("No results yet", "The chart starts with the first one."), { lines: 7 });
   const effects = page.panel(loadPage, (data) => effectsOf(page, data, (start) => choose({ start }, effects)), { lines: 8 });
   const restated = page.panel(load, (data) => restatementsOf(page, data), { lines: 2 });
   const upcoming = page.panel(() => page.read("fixtures", { team: params.team, limit: 3 }), ({ rows }) =>
     rows.length ? rows.map((match) => fixtureCard(page, match)) : empty("No fixtures"), { lines: 3 });
 
   const name = params.team ?? "?";
-  const isPast = !Number.isNaN(Date.parse(params.as_of));
-  const lead = isPast && [`As of ${day(params.as_of)}. `, h("a", { href: page.link("team", { team: name }) }, "See today's figures")];
+  const [asOf, knownAt] = [params.as_of, params.known_at].map((time) => !Number.isNaN(Date.parse(time)) && time);
+  const isPast = asOf || knownAt;
+  const models = page.models.filter((model) => model !== FITTED).map((model) => [model, modelName(model)]);
+  const lead = isPast && [asOf && `As of ${day(asOf)}. `, knownAt && `As known at ${moment(knownAt)}. `, h("a", { href: page.link("team", { team: name }) }, "See today's figures")];
   const matches = card("Match by match", effects);
   return layout(
     h(".spread", h(".identity", crest(name), heading({ eyebrow: page.pool.pool, title: h("bdi", name), lead })), summary),
     card("Rating over time", chart,
-      h(".actions", modelSwitch(page), segments("Matches shown", SPANS, params.span ?? "60", (span) => choose({ span }, chart)))),
+      h(".actions", segments("Model", models, page.streamedModel, (model) => page.choose({ model })), segments("Matches shown", SPANS, params.span ?? "60", (span) => choose({ span }, chart)))),
     isPast ? h(".secondary", matches) : h(".columns.secondary", matches, h(".stack", card("Coming up", upcoming), card("Restatements", restated))));
 }
 
@@ -52,24 +54,29 @@ function summaryOf({ standing, teams, model }) {
   ]);
 }
 
-function effectsOf(page, { team, matches, standing }, go) {
-  if (!matches.length) return empty("No results yet");
+function effectsOf(page, { team, matches, rated }, go) {
+  if (!matches.length) return empty("No rated results yet");
   const [digits, start] = [digitsFor(matches[0].after), Number(page.params.start ?? 0)];
-  const columns = [["Date", "quiet.wide"], ["Opponent", "name"], ["", "quiet.wide"], ["Result"], ["Effect", "number"], ["Rating", "number.strong.wide"]];
-  const rows = matches.toReversed().slice(0, PAGE_SIZE).map((match) => {
-    const [own, other] = match.home === team ? ["home", "away"] : ["away", "home"];
-    const letter = match.outcome === "draw" ? "D" : match.outcome === own ? "W" : "L";
-    const scores = match.home_score == null ? "Details" : `${match[`${own}_score`]}–${match[`${other}_score`]}`;
+  const shown = matches.toReversed().slice(0, PAGE_SIZE);
+  const hasSides = shown.some((match) => match.sides);
+  const columns = [["Date", "quiet.wide"], ["Opponent", "name"], [hasSides ? "With" : "", "quiet.wide"], ["Result"], ["Effect", "number"], ["Rating", "number.strong.wide"]];
+  const rows = shown.map((match) => {
+    const sides = sidesOf(match);
+    const own = sides.find((side) => side.players.includes(team));
+    const other = sides.find((side) => side !== own);
+    const letter = own.place > 1 ? "L" : other.place === 1 ? "D" : "W";
+    const ending = isField(match) ? `${ordinal(own.place)} of ${count(match.side_count)}` : own.score == null ? "Details" : `${own.score}–${other.score}`;
+    const venue = match.neutral ? page.words.hasVenues && "neutral" : page.words[own === sides[0] ? "home" : "away"];
     return [
       day(match.played_at),
-      teamLink(page, match[other]),
-      match.neutral ? page.words.hasVenues && "neutral" : page.words[own],
-      h("a.outcome", { href: page.link("match", { id: match.match_id }) }, resultChip(letter), scores, match.revision > 0 && h("span.tag", "Corrected")),
+      isField(match) ? `${count(match.side_count - 1)} others` : other.players.length > 1 ? playerLinks(page, other.players) : teamLink(page, other.players[0]),
+      hasSides ? playerLinks(page, own.players.filter((player) => player !== team)) : venue,
+      h("a.outcome", { href: page.matchLink(match) }, resultChip(letter), ending, match.revision > 0 && h("span.tag", "Corrected")),
       change(match.after - match.before, digits + 1),
       fixed(match.after, digits),
     ];
   });
-  return [grid(columns, rows), pager(start, PAGE_SIZE, standing.played, go)];
+  return [grid(columns, rows), pager(start, PAGE_SIZE, rated, go)];
 }
 
 function restatementsOf(page, { restatements }) {
@@ -77,11 +84,11 @@ function restatementsOf(page, { restatements }) {
   const describe = ({ kind, match_id, name, match }) => {
     if (kind === "alias") return ["An alias of ", h("bdi", name)];
     if (kind !== "match") return `The pool's ${kind}`;
-    return h("a", { href: page.link("match", { id: match_id }) }, match ? versus(match) : ["Match ", h("bdi", match_id)]);
+    return h("a", { href: page.matchLink(match ?? { match_id }) }, match ? versus(match) : ["Match ", h("bdi", match_id)]);
   };
   return h("ul.entries", restatements.slice(-6).reverse().map(({ before, after, match, causes, cause_count }) => {
     const kind = match ? `${match.revision ? "Corrected" : "Late"} result of ${day(match.played_at)}`
-      : cause_count > 1 && `The net effect of ${count(cause_count)} changes made together`;
+      : cause_count > 1 && `The net effect of ${plural(cause_count, "change")} made together`;
     return h("li",
       h("div", causes.length ? causes.map((cause) => h("div", describe(cause))) : "An earlier change to the record", kind && h("small", kind)),
       h("span", { title: signed(after - before, 6) }, change(after - before, digitsFor(after) + 2)));

@@ -42,6 +42,8 @@ export default function value(page) {
     field("From", "from", { type: "date" }), field("Before", "until", { type: "date" }), run);
 
   async function latest() {
+    const { labels } = await page.read("labels", { limit: 1 });
+    form.elements.by.append(...labels.filter(({ name }) => !FIELDS.includes(name)).map(({ name }) => h("option", { value: name }, capital(name))));
     const jobs = await read("jobs", { pool: page.pool.pool, kind: "valuation" });
     const job = jobs.find((each) => isOpen(each) || each.state === "done");
     for (const control of job?.request ? form.querySelectorAll("[name]") : []) control.value = job.request[control.name] ?? control.value;

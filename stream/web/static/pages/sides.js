@@ -1,0 +1,41 @@
+// Splitting whoever has turned up into even sides, and forecasting any sides.
+
+import { h, redraw } from "../dom.js";
+import { form } from "../form.js";
+import { card, empty, field, layout, teamSuggestions } from "../parts.js";
+import { sidesEditor } from "./sides-editor.js";
+import { sidesTable } from "./sides-table.js";
+
+const MOST_LISTED = 200;
+const quoted = (names) => names.map((name) => `"${name.replaceAll('"', '""')}"`).join(",");
+
+export default function sides(page) {
+  const answer = h("div", empty("No sides yet", "Tick who is playing, or name the sides yourself."));
+  function show(forecast) {
+    const players = JSON.stringify(forecast.sides.map((side) => side.players));
+    redraw(answer, [sidesTable(page, forecast), h(".pager", h("a.button", { href: page.link("enter", { sides: players }) }, "Enter their result"))]);
+    answer.scrollIntoView({ block: "nearest" });
+  }
+
+  // Ticks outlive the list, which is drawn again when somebody new has played.
+  const ticked = new Set();
+  const names = async () => (await page.read("board", { model: page.streamedModel, limit: MOST_LISTED })).rows.map((row) => row.team).sort((a, b) => a.localeCompare(b));
+  const roster = page.panel(names, (players) => h(".roster", players.map((name) => h("label.tick",
+    h("input", { type: "checkbox", checked: ticked.has(name), onchange: ({ target }) => ticked[target.checked ? "add" : "delete"](name) }), h("bdi.clipped", name)))), { lines: 3 });
+  const balance = form(async ({ others, together, count }) => {
+    const players = [quoted([...ticked]), others.trim()].filter(Boolean).join(",");
+    if (!players) throw new Error("Tick who is playing.");
+    show(await page.read("balance", { players, sides: count, together: together.split(";").map((each) => each.trim()) }));
+  }, roster,
+  field("Anyone else", "others", { placeholder: "Names, between commas" }),
+  h(".row", field("Keep together", "together", { placeholder: "Ana, Ben; Cleo, Dev" }), field("Number of sides", "count", { type: "number", value: 2, min: 2, max: 100, required: true })),
+  h(".actions", h("button.button.primary", "Make even sides")));
+
+  const editor = sidesEditor(undefined, { endings: false });
+  const forecast = form(async () => show(await page.read("forecast/sides", { side: editor.sides("fixture").map((side) => quoted(side.players)) })),
+    editor, h(".actions", h("button.button", "Forecast")), teamSuggestions(page));
+
+  return layout(
+    { eyebrow: page.pool.pool, title: "Pick sides", lead: "The most even split of whoever is playing, from today's ratings." },
+    h(".columns.even", h(".stack", card("Who is playing?", balance), card("Or name the sides", forecast)), card("The sides", answer)));
+}
