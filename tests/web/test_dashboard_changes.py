@@ -1,6 +1,7 @@
 """The dashboard says only what is so while the log changes under it, and can do the day's jobs."""
 
 import os
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -10,7 +11,7 @@ from stream import open_log
 from stream.errors import LogUnavailableError
 from tests.support.events import fixture, result, settings, void
 from tests.support.pages import SEASON, fill, press, teams, visit
-from tests.support.processes import wait_until
+from tests.support.processes import Broker, Worker, wait_until
 from tests.support.servers import serving
 
 pytestmark = pytest.mark.browser
@@ -256,3 +257,33 @@ def test_on_kafka_the_page_follows_with_no_worker_and_says_when_the_log_is_away(
             broken.setattr(log, "end_of_inputs", away)
             expect(page.locator("#live")).to_have_text("Delayed")
         expect(page.locator("#live")).to_have_text("Live")
+
+
+@pytest.mark.kafka
+def test_a_lagging_worker_never_sets_the_page_back_and_a_lost_broker_leaves_it_readable(
+    page, java, prefix, tmp_path
+):
+    with (
+        Broker(tmp_path / "kafka") as broker,
+        open_log(broker.address, prefix) as log,
+        serving(log) as api,
+    ):
+        api.send_events(*SEASON)
+        visit(page, api)
+        api.send_events(result("1", "Ash", "Birch", 0, 5, revision=1))
+        mended = list(api.ratings())
+        expect(teams(page)).to_have_text(mended)
+        with (
+            page.expect_response(re.compile("board.*min_offset"), timeout=180_000) as reply,
+            Worker("rate", broker.address, prefix, tmp_path),
+            api.listening("0") as take,
+        ):
+            take(1)
+        assert [row["team"] for row in reply.value.json()["rows"]] == mended
+
+        broker.kill()
+        expect(page.locator("#live")).to_have_text("Delayed")
+        page.reload()
+        expect(teams(page)).to_have_text(mended)
+        page.locator(".result").first.click()
+        expect(page.locator(".score")).to_have_text("0 – 1")
