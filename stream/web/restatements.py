@@ -8,12 +8,13 @@ from msgspec import Struct
 
 from stream.accel.compiled import Array
 from stream.errors import RatingsError
+from stream.events.inputs import Result
 from stream.events.outputs import Cause, RatingChanged
-from stream.events.times import format_time, parse_times
+from stream.events.times import format_time
 from stream.ledger.history import History
 from stream.ledger.outbox import CHANGES
 from stream.web.feed import Interest, latest_outputs
-from stream.web.results import Played, played
+from stream.web.results import Played, index_of, played
 from stream.web.service import Service
 
 _REACH = 20_000
@@ -80,12 +81,10 @@ def _result_with(
             found = view.match(match_id)
         except RatingsError:  # Two sources use the id, for different matches.
             return None
-    if not found or not found.last:
+    if not found or not isinstance(found.last, Result):
         return None
-    [time] = parse_times([found.last.played_at])
-    same_time = np.arange(history.index_at(time), history.index_at(time + 1))
-    is_it = np.array(history.match_ids(same_time), object) == str(found.last.match_id)
-    return next(iter(played(history, arrivals, same_time[is_it])), None)
+    index = index_of(history, found.last)
+    return None if index is None else played(history, arrivals, np.array([index]))[0]
 
 
 def _last_arrived(history: History, arrivals: Array, offset: int) -> str:

@@ -4,9 +4,10 @@ import numpy as np
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
-from stream.accel.compiled import Array
+from stream.accel.compiled import Array, Record
 from stream.columns.matches import OUTCOMES
-from stream.events.times import format_time
+from stream.events.inputs import Fixture, Result
+from stream.events.times import format_time, parse_times
 from stream.ledger.appearances import appearances
 from stream.ledger.history import History
 
@@ -36,6 +37,7 @@ class Played(Struct, frozen=True):
     neutral: bool
     competition: str | None
     revision: int
+    source: str | None
     sides: list[PlayedSide] | UnsetType = UNSET
     side_count: int | UnsetType = UNSET
 
@@ -49,6 +51,23 @@ def involving(history: History, matches: Array, team: str | None) -> Array:
         return np.flatnonzero((matches["home"] == number) | (matches["away"] == number))
     teams, owners = appearances(matches, history.lineups)
     return np.unique(owners[teams == number])
+
+
+def source_of(history: History, match: Record) -> str | None:
+    return history.labels[match["source"]] or None
+
+
+def index_of(history: History, event: Result | Fixture) -> int | None:
+    """Its place among the history's results, or its fixtures. Two sources may share its id."""
+    if isinstance(event, Fixture):
+        rows, indices, ids = history.fixtures, np.arange(len(history.fixtures)), history.fixture_ids
+    else:
+        [time] = parse_times([event.played_at])
+        indices = np.arange(history.index_at(time), history.index_at(time + 1))
+        rows, ids = history.matches, history.match_ids(indices)
+    same_id: list[int] = indices[np.array(ids, object) == str(event.match_id)].tolist()
+    own = [at for at in same_id if source_of(history, rows[at]) == event.source]
+    return next(iter(own or same_id), None)
 
 
 def played(
@@ -73,6 +92,7 @@ def played(
             neutral=bool(match["neutral"]),
             competition=history.labels[match["competition"]] or None,
             revision=revision,
+            source=source_of(history, match),
         )
         for match_id, match, revision in rows
     ]

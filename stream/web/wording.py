@@ -8,6 +8,7 @@ from stream.errors import Wording
 
 _PARAMETERS = {"start": "from", "columns": "column", "models": "model"}
 _CONTROLS = {
+    "allow_future": "Allow a date over a year ahead",
     "columns": "Columns",
     "date_order": "Dates",
     "encoding": "Encoding",

@@ -36,7 +36,10 @@ def test_trust_disputes_and_names_are_settled_in_a_click_and_the_past_is_kept(pa
     page.locator(".claim", has_text="office").get_by_role("button").click()
     expect(page.get_by_text("No disputes")).to_be_visible()
     assert score() == 0
-    for button, next_button, count in (("Same team", "Part them", 4), ("Part them", "Same team", 5)):
+    for button, next_button, count in (
+        ("Same team", "Part them", 4),
+        ("Part them", "Same team", 5),
+    ):
         press(page, button)
         expect(page.get_by_role("button", name=next_button)).to_be_visible()
         assert len(newsroom.ratings()) == count

@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Annotated
 
 import msgspec
-import numpy as np
 from litestar import get
 from litestar.params import QueryParameter
 from msgspec import UNSET, Struct, UnsetType
@@ -16,7 +15,7 @@ from stream.analysis.forecast.sides import SidesPrediction, predict_all
 from stream.analysis.simulation.league import as_fixtures
 from stream.events.inputs import Fixture, Result, Void
 from stream.events.outputs import Change, SideForecast
-from stream.events.times import format_time, parse_times
+from stream.events.times import format_time
 from stream.ledger.appearances import appearances
 from stream.ledger.history import History
 from stream.ledger.match_history import Reported
@@ -24,7 +23,7 @@ from stream.library.dates import end_of
 from stream.library.feeds.match_record import PublishedForecast, record_of
 from stream.web.problems import Refusal
 from stream.web.refits import Refit, Refits
-from stream.web.results import MOST_SIDES, Played, involving, played
+from stream.web.results import MOST_SIDES, Played, index_of, involving, played, source_of
 from stream.web.routes.parameters import (
     AnyTeam,
     AsOf,
@@ -56,6 +55,7 @@ class Upcoming(Struct, frozen=True):
     p_draw: float | None
     p_away: float | None
     model: str
+    source: str | None
     sides: list[SideForecast] | UnsetType = UNSET
     side_count: int | UnsetType = UNSET
 
@@ -137,12 +137,8 @@ async def fixtures(
         found = involving(history, history.fixtures, team)
         shown = found[start:][:limit]
         ids = [history.fixture_ids[index] for index in shown]
-        times = map(format_time, history.fixtures["played_at"][shown])
         forecasts = predict_all(states, history, history.fixtures[shown], ids)
-        rows = [
-            _upcoming(match_id, time, f)
-            for match_id, time, f in zip(ids, times, forecasts, strict=True)
-        ]
+        rows = [_upcoming(history, at, f) for at, f in zip(shown, forecasts, strict=True)]
         return Fixtures(len(found), rows)
 
     return await service.answer(
@@ -208,9 +204,8 @@ async def match(
         event, prediction, changes = found.event, None, list[Change]()
         if isinstance(event, Result):
             prediction, changes = _as_played(history, event)
-        elif (known_as := str(event.match_id)) in history.fixture_ids:
-            fixture = history.fixtures[[history.fixture_ids.index(known_as)]]
-            prediction = predict_all(states, history, fixture, [known_as])[0]
+        elif isinstance(event, Fixture):
+            prediction = _of_fixture(states, history, event)
         effects = [
             Effect(home.model, home.before, home.after, away.before, away.after)
             for home, away in zip(changes[::2], changes[1::2], strict=False)
@@ -225,7 +220,7 @@ async def match(
             changes=changes,
         )
         if isinstance(event, Fixture) and prediction and history.settings.fitted:
-            return Refit(lambda refits, _: _with_refitted_forecast(made, refits))
+            return Refit(lambda refits, _: _with_refitted_forecast(made, event, refits))
         return made
 
     return await service.answer(
@@ -239,8 +234,10 @@ def _tagged(forecast: Prediction | SidesPrediction | None) -> Prediction | Sides
     return forecast
 
 
-def _upcoming(match_id: str, time: str, f: Prediction | SidesPrediction) -> Upcoming:
-    row = Upcoming(match_id, time, f.home, f.away, f.p_home, f.p_draw, f.p_away, f.model)
+def _upcoming(history: History, index: int, f: Prediction | SidesPrediction) -> Upcoming:
+    match_id, fixture = history.fixture_ids[index], history.fixtures[index]
+    time, source = format_time(fixture["played_at"]), source_of(history, fixture)
+    row = Upcoming(match_id, time, f.home, f.away, f.p_home, f.p_draw, f.p_away, f.model, source)
     if f.sides is None:
         return row
     likeliest = sorted(f.sides, key=lambda side: -side.p_win)[:MOST_SIDES]
@@ -260,21 +257,25 @@ def _forecasting(
     return in_pool
 
 
-def _with_refitted_forecast(report: MatchReport, refits: Refits) -> MatchReport:
-    history, known_as = refits.whole, str(report.event.match_id)
-    if known_as not in history.fixture_ids:  # It has just been played.
-        return report
-    fixture = history.fixtures[[history.fixture_ids.index(known_as)]]
-    (prediction,) = predict_all(refits.forecaster(), history, fixture, [known_as])
-    return msgspec.structs.replace(report, forecast=_tagged(prediction))
+def _of_fixture(
+    states: States, history: History, fixture: Fixture
+) -> Prediction | SidesPrediction | None:
+    if (index := index_of(history, fixture)) is None:
+        return None
+    return predict_all(states, history, history.fixtures[[index]], [str(fixture.match_id)])[0]
+
+
+def _with_refitted_forecast(report: MatchReport, fixture: Fixture, refits: Refits) -> MatchReport:
+    """Unchanged if the fixture has just been played."""
+    prediction = _of_fixture(refits.forecaster(), refits.whole, fixture)
+    return msgspec.structs.replace(report, forecast=_tagged(prediction) or report.forecast)
 
 
 def _as_played(
     history: History, result: Result
 ) -> tuple[Prediction | SidesPrediction, list[Change]]:
-    time = parse_times([result.played_at])[0]
-    same_time = np.arange(history.index_at(time), history.index_at(time + 1))
-    index = int(same_time[history.match_ids(same_time).index(str(result.match_id))])
+    index = index_of(history, result)
+    assert index is not None
     row = history.matches[index : index + 1]
     before = states_of(replace(history, matches=history.matches[:index]))
     after = states_of(replace(history, matches=history.matches[: index + 1]))

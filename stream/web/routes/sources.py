@@ -4,6 +4,7 @@ from litestar import get
 from msgspec import Struct
 
 from stream.analysis.sources import Dispute, Survey, disputes_in
+from stream.events.inputs import Alias
 from stream.ledger.in_play import InPlay, matches_in_play
 from stream.library.dates import end_of
 from stream.library.feeds import comparing
@@ -56,6 +57,20 @@ async def disputes(
     return await service.answer(Asked(pool, min_offset), question, page, slow=True)
 
 
+@get("/api/aliases", reply=list[Alias])
+async def aliases(service: Shared, pool: Pool = None, min_offset: MinOffset = None) -> Json:
+    """List each name's latest alias. One to itself has been cleared.
+
+    To change one, post an `alias` event with a higher `revision`.
+    """
+
+    def listed(pool: str) -> list[Alias]:
+        with service.view(pool) as view:
+            return [alias for _, alias in sorted(view.aliases.items())]
+
+    return await service.answer(Asked(pool, min_offset), "aliases", listed)
+
+
 @get("/api/live", reply=MatchesInPlay)
 async def live(
     service: Shared,
@@ -76,4 +91,4 @@ async def live(
     return await service.answer(Asked(pool, min_offset), ("live", start, limit), page)
 
 
-ROUTES = [sources, disputes, live]
+ROUTES = [sources, disputes, aliases, live]

@@ -1,9 +1,11 @@
 """Pools and their tables."""
 
+import re
 import unicodedata
 from contextlib import suppress
 from typing import Annotated
 
+import numpy as np
 from litestar import get
 from litestar.params import QueryParameter
 from msgspec import Struct
@@ -44,6 +46,7 @@ from stream.web.service import Asked, Service
 _PLAIN_LETTERS = dict.fromkeys(range(0x300, 0x370)) | str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
 )
+_CHESS = re.compile(r"(\b|_|li)chess|\b(blitz|bullet|rapid|fide|pgn)\b", re.IGNORECASE)
 
 AnyLimit = Annotated[
     int | None, QueryParameter(ge=1, le=MAX_COUNTER, description="Every row, if left out.")
@@ -77,7 +80,11 @@ class PoolSummary(Struct, frozen=True):
 
 
 class PoolDetails(PoolSummary, frozen=True, kw_only=True):
-    """With `as_of`, `results` and `teams` count those that had played by then."""
+    """With `as_of`, `results` and `teams` count those that had played by then.
+
+    `has_sides` is for sides of players, and `has_sources` for more than one source. `is_chess` goes
+    by the names of a pool without scores, and of its latest results' competitions and sources.
+    """
 
     teams: int
     fixtures: int
@@ -85,6 +92,9 @@ class PoolDetails(PoolSummary, frozen=True, kw_only=True):
     last_played_at: str | None
     has_scores: bool
     has_home_sides: bool
+    has_sides: bool
+    has_sources: bool
+    is_chess: bool
     recent_log_loss: dict[str, float]
 
 
@@ -143,19 +153,29 @@ async def pool_details(
                 replace(summary, results=len(then.matches)),
                 int((then.played > 0).sum()),
             )
-        times = matches["played_at"]
+        times, has_home_sides = matches["played_at"], not matches["neutral"].all()
+        has_scores = bool((matches["home_score"] >= 0).any())
         return PoolDetails(
             *astuple(summary),
             teams=teams,
             fixtures=len(history.fixtures),
             first_played_at=format_time(times[0]) if len(times) else None,
             last_played_at=format_time(times[-1]) if len(times) else None,
-            has_scores=bool((matches["home_score"] >= 0).any()),
-            has_home_sides=not matches["neutral"].all(),
+            has_scores=has_scores,
+            has_home_sides=has_home_sides,
+            has_sides=bool(len(history.lineups.participants)),
+            has_sources=bool(history.reports or (matches["source"] != matches["source"][:1]).any()),
+            is_chess=has_home_sides and not has_scores and _speaks_of_chess(history),
             recent_log_loss=losses,
         )
 
     return await service.answer(Asked(pool, min_offset), ("pool", as_of), details)
+
+
+def _speaks_of_chess(history: History) -> bool:
+    latest = history.matches[-1000:]
+    labels = np.unique([latest["competition"], latest["source"]]).tolist()
+    return any(map(_CHESS.search, [history.pool, *(history.labels[label] for label in labels)]))
 
 
 @get("/api/table", reply=Table)

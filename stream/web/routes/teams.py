@@ -46,12 +46,16 @@ class Rival(Struct, frozen=True):
 
 
 class TeamHistory(Struct, frozen=True):
-    """The last matches, oldest first. Rivals are the team's neighbours in the table."""
+    """The last matches, oldest first, of those that the model `rated`.
+
+    Rivals are the team's neighbours in the table.
+    """
 
     team: str
     model: str
     standing: Standing | None
     teams: int
+    rated: int
     matches: list[Step]
     restatements: list[Restatement]
     rivals: list[Rival]
@@ -82,9 +86,8 @@ async def team_history(
             table = [row for row in view.standings(until) if row.model == chosen]
         history = history if until is None else history.until(until)
         name, moves = history.teams[history.team(team)], player_columns(history, chosen)
-        own, before, after = (
-            c[::-1][start:][:limit][::-1] for c in _moves_of(history, moves, name)
-        )
+        rated = _moves_of(history, moves, name)
+        own, before, after = (column[::-1][start:][:limit][::-1] for column in rated)
         rows = played(history, arrivals, own, name)
         steps = [
             Step(**msgspec.structs.asdict(row), before=old, after=new)
@@ -100,6 +103,7 @@ async def team_history(
             chosen,
             standing,
             len(table),
+            len(rated[0]),
             steps,
             restated[-limit:],
             [_rival(history, moves, row.team, limit) for row in others[:rivals]],

@@ -41,7 +41,7 @@ export function fileForm(page, startingPool) {
       field("Source", "source", { placeholder: "Optional" }), choice("Dates", "date_order", DATE_ORDERS)),
     h(".row", field("Columns", "columns", { placeholder: "home=Host; away=Guest" }), field("Time zone", "time_zone", { placeholder: "UTC" })),
     h(".row", field("Sheet", "sheet", { placeholder: "All" }), field("Encoding", "encoding", { placeholder: "Detect" })),
-    h(".row", tick("Skip bad rows", "skip_invalid"), tick("Allow dates over a year ahead", "allow_future")),
+    h(".row", tick("Skip bad rows", "skip_invalid"), tick("Allow a date over a year ahead", "allow_future")),
     h(".actions", h("button.button.primary", "Publish the file")),
     h("p.hint", "Publishing a file again adds nothing. If rows have changed or gone, you see that first."));
   element.addEventListener("change", ({ target }) => reading.follow(target.name));

@@ -101,7 +101,7 @@ export function matchForm(page, pool, report) {
     editor.hidden = editor.disabled = !chosen;
   };
   showKind(hasSides);
-  const farAhead = tick("Yes, it is dated over a year ahead", "allow_future");
+  const farAhead = tick("Allow a date over a year ahead", "allow_future");
   const askIfFar = (date) => (farAhead.hidden = !(Date.parse(date) > Date.now() + 364 * DAY_MS));
   askIfFar(held.played_at);
   const element = form(submit,
