@@ -67,3 +67,8 @@ def test_a_subscriber_and_a_players_stream_follow_sides(club):
         assert subscriber.table("skill") == club.ratings("skill")
         assert any(getattr(event, "sides", None) for event in events)
         assert {event["type"] for _, event in take(4)} == {"rating-changed", "forecast"}
+
+
+def test_a_season_of_sides_is_not_simulated_as_one_between_their_first_players(club, log):
+    with pytest.raises(stream.RatingsError, match="between sides of players"):
+        stream.simulate(log)

@@ -51,6 +51,11 @@ def league_plan(
     listed, is_known = listed[rows], is_known[rows]
 
     chosen = _current_season(listed, is_known, start, replaying=until is not None)
+    if listed["lineup"][chosen].any():
+        raise RatingsError(
+            f'The current season of pool "{history.pool}" has matches between sides of players, '
+            "and a league table counts only one team against another."
+        )
     played, fixtures = listed[chosen & is_known], as_fixtures(listed[chosen & ~is_known])
     teams = teams_in(listed[chosen])
     check_size(len(teams), len(fixtures))

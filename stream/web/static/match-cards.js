@@ -6,6 +6,7 @@ import { card, crest, named } from "./parts.js";
 
 const SHOWN_SIDES = 3;
 const SHOWN_CRESTS = 3;
+const REACH = 24;
 const PAIR = ["home", "away"];
 
 export const isField = (match) => match.sides?.length > 2;
@@ -34,14 +35,14 @@ export const playerLinks = (page, players) =>
   h("span.players", { title: sideName(players) }, players.map((team, at) =>
     [at > 0 && " / ", h("a", { href: page.link("team", { team, as_of: page.params.as_of, known_at: page.params.known_at }) }, h("bdi", team))]));
 
-const unshown = (match) => (match.side_count ?? match.sides?.length ?? 2) - SHOWN_SIDES;
+const sideCount = (match) => match.side_count ?? match.sides.length;
 
 export function versus(match) {
   const sides = sidesOf(match);
   const [names, isPlayed] = [sides.map((side) => h("bdi", sideName(side.players))), sides[0].place != null];
   if (!isField(match)) return [names[0], isPlayed ? ` ${marks(sides).join(" – ")} ` : " v ", names[1]];
   const listed = names.slice(0, SHOWN_SIDES).map((name, at) => [at > 0 && ", ", isPlayed && `${ordinal(sides[at].place)} `, name]);
-  return [listed, unshown(match) > 0 && ` and ${count(unshown(match))} more`];
+  return [listed, sideCount(match) > SHOWN_SIDES && ` and ${count(sideCount(match) - SHOWN_SIDES)} more`];
 }
 
 /** `before` holds the chances that the bar moves from. */
@@ -53,7 +54,7 @@ export function chances({ words }, now, before = now) {
 }
 
 const line = (side, figure, isBeaten) => h(`.side.${isBeaten ? "beaten" : ""}`, namedSide(side), h("b", figure));
-const when = (match, tag) => h(".when", [day(match.played_at), isField(match) && ` · ${count(unshown(match) + SHOWN_SIDES)} sides`], tag);
+const when = (match, tag) => h(".when", [day(match.played_at), isField(match) && ` · ${count(sideCount(match))} sides`], tag);
 
 export function resultCard(page, match) {
   const sides = sidesOf(match).slice(0, 2);
@@ -68,6 +69,16 @@ export const fixtureCard = (page, match) =>
     : [h(".sides", sidesOf(match).map(namedSide)), chances(page, match)]);
 
 export const playingTag = ({ minute }) => h("span.tag.playing", minute == null ? "In play" : `In play · ${Math.round(minute)}′`);
+
+/** A feed of scores may have ids of its own. */
+export const isLiveScoreOf = (live, fixture) =>
+  PAIR.every((side) => live[side] === fixture[side]) && (live.match_id === fixture.match_id || day(live.played_at) === day(fixture.played_at));
+
+/** The next fixtures, but for those in play. */
+export async function notStarted(page, limit) {
+  const [fixtures, live] = await Promise.all(["fixtures", "live"].map((path) => page.read(path, { limit: REACH })));
+  return fixtures.rows.filter((fixture) => !live.rows.some((row) => isLiveScoreOf(row, fixture))).slice(0, limit);
+}
 
 /** A card of the matches in play, while there are any. */
 export function inPlay(page, limit, isPast = () => false) {

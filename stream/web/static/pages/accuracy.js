@@ -3,6 +3,7 @@
 import { h, svg } from "../dom.js";
 import { capital, day, fixed, modelName, percent, plural } from "../format.js";
 import { card, empty, failure, field, grid, layout, modelSwitch } from "../parts.js";
+import { FITTED } from "../words.js";
 
 const [SIZE, LEFT, EDGE] = [300, 46, 14];
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
@@ -19,9 +20,11 @@ export default function accuracy(page) {
     type: "date", value: params[name],
     onchange: ({ target }) => page.choose({ [name]: target.value }),
   });
+  const lead = page.models.includes(FITTED) ? "Bradley–Terry forecast each match from a fit that had not seen it, and the others from earlier results only."
+    : "Each match was forecast from earlier results only, and then scored.";
   const chosen = (bins) => bins.filter((bin) => bin.model === page.model);
   return layout(
-    { eyebrow: page.pool.pool, title: "Forecast accuracy", lead: "Each match was forecast from earlier results only, and then scored." },
+    { eyebrow: page.pool.pool, title: "Forecast accuracy", lead },
     h(".columns.even",
       card("Calibration", page.panel(load, (data) => calibration(page.words, chosen(data.calibration)), { lines: 9, onError }), modelSwitch(page)),
       card("Scores", [h(".inset.row", date("From", "from"), date("Before", "until")), page.panel(load, (data) => scores(page, data), { onError })])));

@@ -8,8 +8,9 @@ import { choice, grid } from "../parts.js";
 
 const CONTROLS = ["columns", "date_order", "time_zone", "sheet", "encoding"];
 const ALWAYS_OFFERED = ["played_at", "competition"];
+const SCORES = ["home_score", "away_score"];
 const MOST_SHEETS = 5;
-const titleOf = (field) => `${{ played_at: "Day", match_id: "Id" }[field] ?? capital(field.replaceAll("_", " "))} column`;
+const titleOf = (field) => `${{ played_at: "Date", match_id: "Id" }[field] ?? capital(field.replaceAll("_", " "))} column`;
 
 /** `current` gives the values of the form that this sits in. */
 export function fileReading(current) {
@@ -44,10 +45,12 @@ export function fileReading(current) {
     if (lastGood?.holds !== "matches") return null;
     const read = { ...lastGood.columns, ...chosen };
     const titles = [...new Set([...Object.values(lastGood.columns), ...lastGood.unused])];
-    const endings = "home" in read && !("score" in read) ? ["home_score", "away_score", "outcome"] : [];
+    const endings = "home" in read && !("score" in read) ? [...SCORES, "outcome"] : [];
     // A column can be only one field, so taking another field's swaps the two.
     const pick = (field, title) => {
       const holder = title && Object.keys(read).find((other) => other !== field && read[other] === title);
+      // Otherwise the scores would be looked for afresh, and might not be those that are shown.
+      for (const score of SCORES.filter((each) => each in read)) chosen[score] = read[score];
       Object.assign(chosen, holder && { [holder]: read[field] ?? "" }, { [field]: title });
       look();
     };

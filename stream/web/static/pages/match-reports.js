@@ -14,7 +14,7 @@ export const DECIDERS = {
   repair: "A repair by hand decides what counts.",
 };
 
-export function reportsOf(page, { reports, decided_by, before_start }) {
+export function reportsOf(page, { reports, decided_by, before_start, event: counted }) {
   const entry = ({ event, recorded_at, current }) => h(`li.${current ? "" : "superseded"}`,
     h("div", h("span", event.type === "void" ? "Void" : [versus(event), `, ${day(event.played_at)}`]),
       h("small", event.by_hand ? "By hand" : h("bdi", event.source ?? "No source"),
@@ -25,7 +25,7 @@ export function reportsOf(page, { reports, decided_by, before_start }) {
     h("ul.entries.reports", reports.slice(-MOST_REPORTS).map(entry)),
     reports.length > MOST_REPORTS && h("p.note", `These are the last ${MOST_REPORTS}.`),
     DECIDERS[decided_by] && h("p.note", isDisputed && "The sources differ. ", DECIDERS[decided_by], isDisputed && [" ", h("a", { href: page.link("sources") }, "Settle it")]),
-    before_start?.forecast.p_home != null && h("p.note", "The last forecast published before it started gave ",
+    counted.type === "result" && before_start?.forecast.p_home != null && h("p.note", "The last forecast published before it started gave ",
       ["home", "draw", "away"].map((side) => `${percent(before_start.forecast[`p_${side}`])} ${page.words[side] ?? side}`).join(", "), "."),
   ]);
 }

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { capital, count, day, digitsFor, fixed, modelName, moment, percent } from "../format.js";
-import { chances, crests, isField, marks, playingTag, sidesOf } from "../match-cards.js";
+import { chances, crests, isField, isLiveScoreOf, marks, playingTag, sidesOf } from "../match-cards.js";
 import { card, change, empty, facts, failure, field, grid, layout } from "../parts.js";
 import { readMatch } from "../repairs.js";
 import { reportsOf } from "./match-reports.js";
@@ -23,9 +23,9 @@ export default function match(page) {
       page.read("live", { limit: MOST_IN_PLAY }),
       readMatch(page.pool.pool, id, source, (path, values) => page.read(path, values)).catch((problem) => ({ problem })),
     ]);
-    // A match in play needs no fixture, and its feed may have an id of its own for one that is listed.
-    const isSame = (row) => report.event?.type === "fixture" && ["home", "away"].every((side) => row[side] === report.forecast?.[side]) && day(row.played_at) === day(report.event.played_at);
-    const live = rows.find((row) => row.match_id === id && (!source || row.source === source)) ?? rows.find(isSame);
+    // A match in play needs no fixture.
+    const live = rows.find((row) => (report.problem ? row.match_id === id && (!source || row.source === source)
+      : report.event.type === "fixture" && isLiveScoreOf(row, { ...report.event, ...report.forecast })));
     if (report.problem && !live) throw report.problem;
     return { ...(report.problem ? await pairing({ home: live.home, away: live.away, played_at: live.played_at }).catch(() => ({ event: live, effects: [] })) : report), live };
   }
@@ -75,11 +75,11 @@ function details(page, report) {
   const title = event.type === "result" || report.live ? "The forecast before the match" : "Forecast";
   if (!forecast?.sides) return forecast && ofPair(page, report, title);
   return h(changes.length ? ".columns.even" : "div",
-    card(title, sidesTable(page, forecast, event)),
+    card(event.type === "result" ? "The result, and the forecast before it" : title, sidesTable(page, forecast, event)),
     changes.length > 0 && card("Ratings after it", playerEffects(page, changes)));
 }
 
-function ofPair(page, { event, forecast, effects }, title) {
+function ofPair(page, { event, forecast, effects, live }, title) {
   const { scorelines, models, model } = forecast;
   const byModel = Object.entries(models).filter(([name]) => !page.pool.idle_models.includes(name)).map(([name, of]) => [
     [modelName(name), name === model && h("span.tag.good", { title: "The forecast above comes from this" }, "Shown")],
@@ -93,7 +93,7 @@ function ofPair(page, { event, forecast, effects }, title) {
   const [home, away] = [[capital(page.words.home), "number"], [capital(page.words.away), "number"]];
   const isScored = scorelines || (page.details?.has_scores && !page.details.has_sides);
   return h(isScored ? ".columns.even" : "div",
-    isScored && card("Scorelines", scorelines ? heatMap(forecast, event) : empty("No scorelines", "They need a model of scores, such as Poisson, and earlier results with scores.")),
+    isScored && card(live ? "Scorelines, before the match" : "Scorelines", scorelines ? heatMap(forecast, event) : empty("No scorelines", "They need a model of scores, such as Poisson, and earlier results with scores.")),
     h(".stack",
       card(title, [
         h(".inset.large", chances(page, forecast)),

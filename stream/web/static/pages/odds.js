@@ -11,7 +11,7 @@ const MOST_TEAMS = 100;
 
 export default function odds(page) {
   const progress = progressBar();
-  let [quietly, format] = [true, page.params.format ?? "season"];
+  let [quietly, format] = [true, page.params.format ?? (page.details?.has_sides ? "8" : "season")];
 
   async function request() {
     if (format === "season") return { pool: page.pool.pool, meetings: Number(page.params.meetings) || null, league: page.params.league || null };

@@ -38,7 +38,8 @@ export function sidesEditor(given = [blank(2), blank(2)], { endings = true } = {
     const addSide = () => `${sides.push(blank(playersOf(sides.at(-1)).length || 1)) - 1} 0`;
     redraw(element, [
       sides.map(lineup),
-      h("p.hint", link("Add a side", addSide), endings && " Give every side a score, or every side a place. Equal places tie.", " Blank players are left out."),
+      h("p", link("Add a side", addSide)),
+      endings && h("p.hint", "Give every side a score, or every side a place. Equal places tie, and blank players are left out."),
     ]);
     element.querySelector(`[data-seat="${seat}"]`)?.focus();
   }

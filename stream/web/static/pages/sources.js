@@ -32,7 +32,7 @@ function comparison(page, { sources: all, trust, merge, within_hours, next_revis
       : postButton(page, "Trust most", trusting([source, ...others]), `Where sources differ, ${source} now counts.`);
   };
   const columns = [
-    ["Source", "name"], ["Trust", "number.wide", "Its place in the order of trust"], ["Matches", "number.wide"], ["Covers", "number"],
+    ["Source", "name"], ["Trust", "number.wide", "Its place in the order of trust"], ["Matches", "number.wide"], ["Covers", "number.wide"],
     ["Shared", "number.wide", "Matches that another source reports too"], ["First", "number.wide", "Of those, how many it reported first"], ["Outvoted", "number"], [""],
   ];
   return grid(columns, all.slice(0, MOST_LISTED).map((row) => [

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { capital, count, day, digitsFor, fixed, moment, plural } from "../format.js";
-import { fixtureCard, inPlay, resultCard } from "../match-cards.js";
+import { fixtureCard, inPlay, notStarted, resultCard } from "../match-cards.js";
 import { card, change, empty, facts, failure, grid, heading, layout, modelSwitch, pager, resultChip, teamLink } from "../parts.js";
 import { FITTED } from "../words.js";
 import { categoryPicker, winMatrix } from "./arena.js";
@@ -49,7 +49,7 @@ export default function table(page) {
     type: "search", placeholder: `Find a ${words.team}`, "aria-label": `Find a ${words.team}`, maxlength: 200, value: params.search,
     oninput: () => choose({ search: search.value }),
   });
-  const upcoming = page.panel(() => page.read("fixtures", { limit: 6 }), ({ rows }) =>
+  const upcoming = page.panel(() => notStarted(page, 6), (rows) =>
     isPast() ? empty("This is a past table", "Fixtures are forecast from today's ratings.", h("a.button", { href: page.link("table") }, "See today's table"))
       : rows.length ? rows.map((match) => fixtureCard(page, match))
       : empty("No fixtures", "You can still forecast any match.", h("a.button", { href: page.link("matches") }, `Pick two ${words.team}s`)),
@@ -61,7 +61,7 @@ export default function table(page) {
       h(".stack",
         card(null, [h(".toolbar", search, modelSwitch(page), slider, isArena && categoryPicker(page), knownAtPicker(page)), board]),
         isArena && winMatrix(page)),
-      h(".stack", inPlay(page, 4, isPast),
+      h(".stack.beside", inPlay(page, 4, isPast),
         (!isArena || page.details?.fixtures > 0) && card("Coming up", upcoming, h("a.more", { href: page.link("matches") }, "All matches")))));
 }
 

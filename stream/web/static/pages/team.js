@@ -69,7 +69,7 @@ function effectsOf(page, { team, matches, rated }, go) {
     const venue = match.neutral ? page.words.hasVenues && "neutral" : page.words[own === sides[0] ? "home" : "away"];
     return [
       day(match.played_at),
-      isField(match) ? `${count(match.side_count - 1)} others` : other.players.length > 1 ? playerLinks(page, other.players) : teamLink(page, other.players[0]),
+      isField(match) ? `${count(match.side_count - 1)} others` : hasSides ? playerLinks(page, other.players) : teamLink(page, other.players[0]),
       hasSides ? playerLinks(page, own.players.filter((player) => player !== team)) : venue,
       h("a.outcome", { href: page.matchLink(match) }, resultChip(letter), ending, match.revision > 0 && h("span.tag", "Corrected")),
       change(match.after - match.before, digits + 1),

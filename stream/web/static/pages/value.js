@@ -72,7 +72,7 @@ function bars({ values, total, exact, method, scoring }) {
     grid([["Results of", "name"], ["Hurts or helps", "half"], ["Value", "number.strong"]], rows),
     h("p.note", `${Object.fromEntries(METHODS)[method] ?? capital(method)} values, ${exact ? "exact" : "estimated; a whisker is one standard error"}. `,
       `Each is a fall in the ${modelName(scoring.model)} model's log-loss on ${count(scoring.scored_on)} matches${scoring.from ? ` from ${day(scoring.from)}` : ""}. `,
-      `All ${count(scoring.trained_on)} earlier results together give ${signed(total, 4)}.`,
+      `All ${count(scoring.trained_on)} ${scoring.scheme === "later-results" ? "earlier " : ""}results together give ${signed(total, 4)}.`,
       shown !== ranked && ` Only the best and worst of ${ranked.length} are shown.`),
   ];
 }
