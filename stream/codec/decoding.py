@@ -8,7 +8,7 @@ import numpy as np
 
 from stream.accel.bytes import unsigned_range
 from stream.accel.compiled import Array, kernel
-from stream.columns.packed import Packed
+from stream.columns.strings import StringColumn
 from stream.events.inputs import DEFAULT_POOL, MAY_BE_THE_FEEDS_OWN, InputEvent, clean_name
 from stream.events.limits import MAX_COUNTER, MAX_NAME_LENGTH, MAX_NESTING, MAX_RECORD_BYTES
 
@@ -29,8 +29,8 @@ class _Addressed(msgspec.Struct):
 
 def decode_events(records: Sequence[bytes]) -> Iterator[tuple[list[InputEvent], dict[int, str]]]:
     """Some at a time: the next events, and the reason for each index among them that holds none."""
-    packed = Packed.of(records)
-    data, bounds = packed.texts
+    packed = StringColumn.of(records)
+    data, bounds = packed.buffers
     for part, is_plain in enumerate(_plain_parts(data, bounds).tolist()):
         first, end = part * _IN_A_PART, min((part + 1) * _IN_A_PART, len(packed))
         events = _all_events(data.data[bounds[first] : bounds[end]]) if is_plain else []
@@ -45,7 +45,7 @@ def _all_events(lines: memoryview) -> list[InputEvent]:
         return []
 
 
-def _one_by_one(records: Packed, first: int) -> tuple[list[InputEvent], dict[int, str]]:
+def _one_by_one(records: StringColumn, first: int) -> tuple[list[InputEvent], dict[int, str]]:
     events, reasons = [], {}
     for index, record in enumerate(records, first):
         if len(record) > MAX_NESTING and (reason := _past_limits(record)):

@@ -157,7 +157,7 @@ class EventColumns:
         home = entries["home"] = self._add_names("home", "home")
         away = entries["away"] = self._add_names("away", "away")
         self._texts = [concatenate(self._texts)]
-        self._note("home", _find_equal(*self._texts[0], home, away), plays_itself)
+        self._note("home", _find_equal(*self._texts[0].buffers, home, away), plays_itself)
         needs_teams = (entries["kind"] != VOID) & ~fields.having("sides")
         for side in ("home", "away"):
             self._refuse(
@@ -225,10 +225,10 @@ class EventColumns:
 
     def _times(self, field: str, default: str) -> tuple[Array, Array]:
         texts, others = self._fields.texts(field, default.encode())
-        parsed, timed = parse_column(*texts)
+        parsed, timed = parse_column(*texts.buffers)
         if len(others):
             odd = [text.replace("\n", " ") for text in self._fields.strings(field, others)]
-            parsed[others], timed[others] = parse_column(*StringColumn.of_strings(odd))
+            parsed[others], timed[others] = parse_column(*StringColumn.of_strings(odd).buffers)
         return parsed, timed
 
     def _add_times(self) -> None:

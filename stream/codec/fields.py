@@ -37,7 +37,7 @@ class Fields:
     def __init__(self, parts: Sequence[bytes], count: int) -> None:
         self.count = count
         self._packed = np.frombuffer(b"".join(parts), "u1")
-        places, given = _find_values(self._packed, count, *_KEYS)
+        places, given = _find_values(self._packed, count, *_KEYS.buffers)
         self._places = dict(zip(_NAMES, places, strict=True))
         self.given = {name for name, is_given in zip(_NAMES, given, strict=True) if is_given}
         """The fields that some event has at other than their default."""

@@ -42,7 +42,9 @@ class JsonWriter:
     def render(self, template: str, cells: Sequence[Array]) -> StringColumn:
         """One line for each row of the cells, which fill the template's holes in order."""
         self._parts = [concatenate(self._parts)]
-        return StringColumn(*_render(*_literals(template), *self._parts[0], np.array(cells, "i4")))
+        return StringColumn(
+            *_render(*_literals(template).buffers, *self._parts[0].buffers, np.array(cells, "i4"))
+        )
 
 
 @lru_cache(maxsize=256)

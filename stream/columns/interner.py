@@ -53,7 +53,7 @@ class Interner:
     def _look_up(self, texts: StringColumn, indices: Array, scopes: Array, *, add: bool) -> Array:
         numbers = np.empty(len(indices), "i4")
         self.count = _look_up(
-            *texts,
+            *texts.buffers,
             indices.astype("i4"),
             scopes.astype("i4"),
             self._slots,

@@ -1,7 +1,8 @@
 """Many short texts in one buffer, so that a batch needs no Python object for each."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Self, overload
 
 import numpy as np
 
@@ -12,11 +13,19 @@ NEWLINE = 10
 _QUOTE, _BACKSLASH = b'"\\'
 
 
-class StringColumn(NamedTuple):
-    """Text i is `data[bounds[i] : bounds[i + 1] - 1]`: one separator byte follows each."""
+class StringColumn(Sequence[bytes]):
+    """Text i is `data[bounds[i] : bounds[i + 1] - 1]`: one separator byte follows each.
 
-    data: Array
-    bounds: Array
+    A text may hold any bytes, as a record may. Those made or read as strings hold no newline.
+    """
+
+    def __init__(self, data: Array, bounds: Array) -> None:
+        self.data, self.bounds = data, bounds
+
+    @property
+    def buffers(self) -> tuple[Array, Array]:
+        """As kernels take them."""
+        return self.data, self.bounds
 
     @classmethod
     def split(cls, buffer: bytes, separator: int = NEWLINE) -> Self:
@@ -28,8 +37,12 @@ class StringColumn(NamedTuple):
         return cls(data, bounds)
 
     @classmethod
-    def of(cls, lines: Sequence[bytes]) -> Self:
-        return cls.split(b"\n".join([*lines, b""]))
+    def of(cls, texts: Sequence[bytes]) -> Self:
+        if isinstance(texts, cls):
+            return texts
+        bounds = np.zeros(len(texts) + 1, "i8")
+        np.cumsum(np.fromiter(map(len, texts), "i8", len(texts)) + 1, out=bounds[1:])
+        return cls(np.frombuffer(bytearray(b"\n").join([*texts, b""]), "u1"), bounds)
 
     @classmethod
     def of_strings(cls, lines: Sequence[str]) -> Self:
@@ -39,7 +52,29 @@ class StringColumn(NamedTuple):
     def size(self) -> int:
         return len(self.bounds) - 1
 
+    def __len__(self) -> int:
+        return self.size
+
+    def __iter__(self) -> Iterator[bytes]:
+        data, bounds = self.data[: self.bounds[-1]].tobytes(), self.bounds.tolist()
+        return iter([data[start : after - 1] for start, after in pairwise(bounds)])
+
+    @overload
+    def __getitem__(self, index: int) -> bytes: ...
+    @overload
+    def __getitem__(self, index: slice) -> "StringColumn": ...
+    def __getitem__(self, index: int | slice) -> "bytes | StringColumn":
+        if isinstance(index, slice):
+            span = range(self.size)[index]
+            if span.step != 1:
+                raise ValueError("only consecutive texts can be sliced")
+            some = self.bounds[span.start : span.start + len(span) + 1]
+            return StringColumn(self.data[some[0] : some[-1]], some - some[0])
+        index = range(self.size)[index]
+        return self.data[self.bounds[index] : self.bounds[index + 1] - 1].tobytes()
+
     def lines(self) -> list[bytes]:
+        """Quicker than `list`, for texts that hold no newline."""
         return self.data[: self.bounds[-1]].tobytes().split(b"\n")[:-1]
 
     def strings(self) -> list[str]:

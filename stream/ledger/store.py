@@ -220,7 +220,9 @@ class MatchStore:
 
     @property
     def order_keys(self) -> order.Keys:
-        return order.Keys(self.matches, self.entries, *self.ids.texts, *self.label_texts)
+        return order.Keys(
+            self.matches, self.entries, *self.ids.texts.buffers, *self.label_texts.buffers
+        )
 
     def in_order(self, rows: Array) -> Array:
         """By pool, then in match order."""

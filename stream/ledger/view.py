@@ -9,7 +9,7 @@ import numpy as np
 from stream.accel.compiled import Array
 from stream.columns.entries import NO_ROW, VOID
 from stream.columns.interner import ABSENT
-from stream.columns.packed import Packed
+from stream.columns.strings import StringColumn
 from stream.errors import UnknownNameError
 from stream.events.inputs import Alias, Fixture, Result, Sources, Void, clean_name
 from stream.events.outputs import TableRow
@@ -121,7 +121,7 @@ class PoolView:
 
     def find_teams(self, names: Sequence[str]) -> Array:
         """The store's number of the team that each name counts for, or ABSENT."""
-        texts = Packed.of([clean_name(name).encode(errors="replace") for name in names]).texts
+        texts = StringColumn.of([clean_name(name).encode(errors="replace") for name in names])
         teams = self._store.team_names.find(texts, self.number)
         teams[teams != ABSENT] = self._store.counts_as[teams[teams != ABSENT]]
         return teams

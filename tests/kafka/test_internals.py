@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream import open_log
-from stream.columns.packed import Packed
+from stream.columns.strings import StringColumn
 from stream.log.kafka.fetches import Fetch
 from stream.log.kafka.transactions import TransactionalProducer
 from stream.log.kafka.wire import MAX_BATCH_BYTES, record_batches, records_of
@@ -101,7 +101,7 @@ def test_a_producer_whose_broker_has_gone_pauses_between_attempts(kafka, prefix,
 
 
 def numbered(start, end):
-    records = Packed.of([b"%d" % offset for offset in range(start, end)])
+    records = StringColumn.of([b"%d" % offset for offset in range(start, end)])
     offsets = np.arange(start, end)
     return Fetch("results", 0, start, end, offsets, offsets, records, records)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from stream.codec.batch import joined, read_batch
 from stream.columns.matches import LABELS, SHOT_COUNTS
-from stream.columns.packed import Packed
+from stream.columns.strings import StringColumn, concatenate
 from stream.events import limits, times
 from stream.events.inputs import Fixture, Result, Void, clean_name
 from tests.support.events import alias, encoded, result, void
@@ -97,7 +97,7 @@ def test_an_event_split_over_two_records_does_not_make_up_for_two_in_one(halves)
 
 
 @given(st.lists(st.binary(max_size=3) | st.just(b"\n")), st.integers(-9, 9), st.integers(-9, 9))
-def test_packed_records_behave_as_their_list(records, start, stop):
-    packed = Packed.of(records)
+def test_records_in_a_column_behave_as_their_list(records, start, stop):
+    packed = StringColumn.of(records)
     assert [packed[at] for at in range(-len(records), len(records))] == records * 2
-    assert list(Packed.joined([packed[start:stop], packed])) == records[start:stop] + records
+    assert list(concatenate([packed[start:stop], packed])) == records[start:stop] + records

@@ -109,7 +109,7 @@ def _from_texts(texts: pl.Series, date_order: str | None, zone: Zone | None) -> 
     times, order = np.where((texts == "").to_numpy(), NO_TIME, BAD_TIME), None
     if len(iso := texts.str.contains(_ISO).arg_true()):
         joined = texts.gather(iso).str.join("\n").cast(pl.Binary)[0]
-        found, _ = time_parser.parse_column(*StringColumn.split(joined + b"\n"))
+        found, _ = time_parser.parse_column(*StringColumn.split(joined + b"\n").buffers)
         found[found == time_parser.NO_TIME] = BAD_TIME
         times[iso.to_numpy()] = found
     clocked = (texts.str.len_bytes() > len("2026-07-19")).to_numpy().copy()

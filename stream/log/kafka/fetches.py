@@ -11,8 +11,7 @@ from aiokafka.record.util import calc_crc32c
 
 from stream.accel.bytes import copy_bytes
 from stream.accel.compiled import Array, inline, kernel
-from stream.columns.packed import Packed
-from stream.columns.strings import NEWLINE, StringColumn
+from stream.columns.strings import NEWLINE, StringColumn, concatenate
 from stream.events import times
 from stream.log.contract import Inputs
 from stream.log.kafka.wire import CODEC, CONTROL, LOG_APPEND_TIME, TRANSACTIONAL
@@ -37,14 +36,14 @@ class Fetch(NamedTuple):
     offsets: Array
     timestamps: Array
     """In milliseconds, and negative where a record has none."""
-    keys: Packed
-    values: Packed
+    keys: StringColumn
+    values: StringColumn
     """A tombstone is empty."""
 
     @property
     def size(self) -> int:
         """The bytes that it holds in memory."""
-        held = len(self.keys.texts.data) + len(self.values.texts.data)
+        held = len(self.keys.data) + len(self.values.data)
         return held + _BYTES_BESIDE_A_RECORD * len(self.offsets)
 
     def records(self) -> Iterable[tuple[int, bytes, bytes]]:
@@ -77,8 +76,8 @@ class Fetch(NamedTuple):
             end=later[-1].end,
             offsets=np.concatenate([fetch.offsets for fetch in fetches]),
             timestamps=np.concatenate([fetch.timestamps for fetch in fetches]),
-            keys=Packed.joined([fetch.keys for fetch in fetches]),
-            values=Packed.joined([fetch.values for fetch in fetches]),
+            keys=concatenate([fetch.keys for fetch in fetches]),
+            values=concatenate([fetch.values for fetch in fetches]),
         )
 
 
@@ -116,7 +115,7 @@ def unpack(
     offsets, time_deltas, *columns = _unframe(records, first_offsets, counts)
     if len(offsets) < counts.sum():
         raise CorruptRecordException(f"{topic} is damaged before offset {end}")
-    keys, values = (Packed(StringColumn(*column)) for column in columns)
+    keys, values = (StringColumn(*column) for column in columns)
     timestamps = first_times.repeat(counts) + time_deltas * (stamped == 0).repeat(counts)
     # An answer starts with the whole batch that holds the offset asked for.
     first = min([start, *first_offsets[:1].tolist()])

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from stream.columns.packed import Packed
 from stream.columns.strings import StringColumn
 from stream.errors import LogLostError, RatingsError
 from stream.events.outputs import TableRow
@@ -107,7 +106,7 @@ class KafkaLog(Connection, Log):
 
         def batches_for(partition: int) -> tuple[TopicPartition, list[RecordBatch]]:
             chosen = np.flatnonzero(home_of == partition)
-            some = Records(keys.take(pool_of[chosen]), Packed.of(values[chosen].tolist()).texts)
+            some = Records(keys.take(pool_of[chosen]), StringColumn.of(values[chosen].tolist()))
             return (RESULTS, partition), self.batches(RESULTS, some)
 
         with ThreadPoolExecutor(2) as compressing:

@@ -11,7 +11,7 @@ from aiokafka.record.util import calc_crc32c
 
 from stream.accel.bytes import copy_bytes
 from stream.accel.compiled import Array, inline, kernel
-from stream.columns.packed import Packed
+from stream.columns.strings import StringColumn
 from stream.ledger.outbox import Records
 
 MAX_BATCH_BYTES = 950_000  # Under a broker's default limit, even if nothing compresses.
@@ -44,7 +44,7 @@ class RecordBatch(NamedTuple):
 
 
 def records_of(keys: Sequence[bytes], values: Sequence[bytes]) -> Records:
-    return Records(Packed.of(keys).texts, Packed.of(values).texts)
+    return Records(StringColumn.of(keys), StringColumn.of(values))
 
 
 def record_batches(records: Records, most_bytes: int = MAX_BATCH_BYTES) -> list[RecordBatch]:
@@ -56,7 +56,7 @@ def record_batches(records: Records, most_bytes: int = MAX_BATCH_BYTES) -> list[
     sizes = keys.bounds + values.bounds + _MOST_FRAMING_BYTES * np.arange(keys.size + 1)
     while first < keys.size:
         end = max(first + 1, int(np.searchsorted(sizes, sizes[first] + room)) - 1)
-        framed = _frame(*keys, *values, first, end, sizes[end] - sizes[first])
+        framed = _frame(*keys.buffers, *values.buffers, first, end, sizes[end] - sizes[first])
         body = compressor.compress(framed.data) if len(framed) >= _COMPRESS_FROM_BYTES else None
         if body is None or len(body) >= len(framed):
             batches.append(RecordBatch(framed.tobytes(), end - first, 0))

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import msgspec
 
-from stream.columns.packed import Packed
+from stream.columns.strings import StringColumn
 from stream.errors import LogUnavailableError
 from stream.events.outputs import FORMAT_VERSION, Checkpoint, Rejected
 from stream.ledger.outbox import REJECTED, TABLE, TOPICS, Records
@@ -120,8 +120,8 @@ class Committer:
             if topic != REJECTED:
                 raise
         # One large piece of junk must not stop a partition, and the log still has all of it.
-        values = Packed.of([_quoting_less(event) for event in Packed(records.values)])
-        return self._log.batches(topic, Records(records.keys, values.texts))
+        values = StringColumn.of([_quoting_less(event) for event in records.values])
+        return self._log.batches(topic, Records(records.keys, values))
 
 
 def _quoting_less(rejected: bytes) -> bytes:
