@@ -63,6 +63,17 @@ def _change(
 ) -> None:
     for row in rows:
         match = matches[row]
+        if joins and not match.lineup:
+            # Nearly every pair is linked already, and a loop with no calls sees that soonest.
+            one, other = match.home, match.away
+            while links[one].joined:
+                one = links[one].parent
+            while links[other].joined:
+                other = links[other].parent
+            if one == other and links[one].below + 1 == len(links):
+                return  # No team is left to join.
+            if one == other:
+                continue
         first, end = (bounds[match.lineup], bounds[match.lineup + 1]) if match.lineup else (0, 2)
         for at in range(first, end):
             team = participants[at].team if match.lineup else (match.away if at else match.home)
