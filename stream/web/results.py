@@ -10,6 +10,7 @@ from stream.events.inputs import Fixture, Result
 from stream.events.times import format_time, parse_times
 from stream.ledger.appearances import appearances
 from stream.ledger.history import History
+from stream.ledger.view import PoolView
 
 MOST_SIDES = 10
 
@@ -51,6 +52,12 @@ def involving(history: History, matches: Array, team: str | None) -> Array:
         return np.flatnonzero((matches["home"] == number) | (matches["away"] == number))
     teams, owners = appearances(matches, history.lineups)
     return np.unique(owners[teams == number])
+
+
+def played_in(view: PoolView, rows: Array, team: int | None = None) -> list[Played]:
+    """Some of the store's rows, in the order given."""
+    name = view.ledger.store.teams[team] if team is not None and len(rows) else None
+    return played(view.excerpt(rows), view.arrivals(rows), np.arange(len(rows)), name)
 
 
 def source_of(history: History, match: Record) -> str | None:

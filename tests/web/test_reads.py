@@ -143,3 +143,29 @@ def test_only_matches_that_no_longer_count_are_listed_as_voided(api):
     api.send_events(*(event | {"pool": "cup"} for event in events))
     listed = [(event["type"], event["match_id"]) for event in api.read("voided", pool="cup")]
     assert listed == [("fixture", "2"), ("result", "1")]
+
+
+@pytest.mark.parametrize("when", [{}, {"as_of": "2030-01-01"}])
+def test_one_request_gives_many_named_teams_with_their_ranks_in_the_whole_table(api, when):
+    api.send_events(alias("old C", "C"))
+    whole = api.read("table", **when)["rows"]
+    named = api.read("table", team=["A", "old C", "nobody", "two\nlines"], **when)
+    assert named["rows"] == [row for row in whole if row["team"] in "AC"]
+    assert named["total"] == 6
+
+
+@pytest.mark.parametrize(
+    ("path", "query"),
+    [
+        ("board", {}),
+        ("board", {"inactive": True, "start": 1}),
+        ("board", {"search": "old"}),
+        ("table", {"min_played": 2, "search": "a"}),
+        ("results", {"team": "B"}),
+    ],
+)
+def test_a_read_of_the_live_pool_equals_one_as_of_a_day_after_every_result(api, path, query):
+    long_ago = result("0", "Old", "A") | {"played_at": "2010-01-01"}
+    api.send_events(long_ago, result("apart", "X", "Y", day=22), void("2"))
+    live = api.read(path, **query)
+    assert live["rows"] and live == api.read(path, as_of="2030-01-01", **query)

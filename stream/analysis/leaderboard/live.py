@@ -127,15 +127,19 @@ class LiveTable:
         return np.append(places, others[page]), np.append(ranks, within[page])
 
     def _ranks(self, keys: Array, ranked: Array, places: Array) -> Array:
-        ranks, roots = np.zeros(len(places), "i8"), self._columns.roots[places]
-        roots = np.zeros_like(roots) if self._largest is None else roots
-        for root in np.unique(roots):
-            own = np.flatnonzero(roots == root)
-            rivals, of_own = ranked & self._group_at(places[own[0]]), keys[places[own]]
-            if len(own) < _RANKS_WORTH_A_SORT:
-                ranks[own] = [1 + np.count_nonzero(rivals & (keys > key)) for key in of_own]
-            else:
-                ranks[own] = 1 + np.sort(-keys[rivals]).searchsorted(-of_own)
+        first = self.listed if self._largest is None else self._largest
+        ranks, in_first = np.zeros(len(places), "i8"), first[places]
+        if in_first.any():
+            ranks[in_first] = _ranks_among(keys, ranked & first, keys[places[in_first]])
+        if not in_first.all():
+            roots, own = self._columns.roots, self._columns.roots[places]
+            is_wanted = np.zeros(len(self._store.teams), bool)
+            is_wanted[own[~in_first]] = True
+            members = np.flatnonzero(ranked & is_wanted.take(roots))
+            their_keys, their_roots = keys[members], roots[members]
+            for root in np.unique(own[~in_first]):
+                of_group = keys[places[own == root]]
+                ranks[own == root] = _ranks_among(their_keys, their_roots == root, of_group)
         return ranks
 
     def _group_at(self, place: int) -> Array:
@@ -215,3 +219,9 @@ class LiveTable:
                 strict=True,
             )
         ]
+
+
+def _ranks_among(keys: Array, rivals: Array, own: Array) -> Array:
+    if len(own) < _RANKS_WORTH_A_SORT:
+        return np.array([1 + np.count_nonzero(rivals & (keys > key)) for key in own])
+    return np.asarray(1 + np.sort(-keys[rivals]).searchsorted(-own))

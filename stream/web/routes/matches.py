@@ -6,10 +6,12 @@ from itertools import islice
 from typing import Annotated
 
 import msgspec
+import numpy as np
 from litestar import get
 from litestar.params import QueryParameter
 from msgspec import UNSET, Struct, UnsetType
 
+from stream.accel.compiled import Array
 from stream.analysis.forecast.predict import Prediction, States, predict, states_of
 from stream.analysis.forecast.sides import SidesPrediction, predict_all
 from stream.analysis.simulation.league import as_fixtures
@@ -23,7 +25,7 @@ from stream.library.dates import end_of
 from stream.library.feeds.match_record import PublishedForecast, record_of
 from stream.web.problems import Refusal
 from stream.web.refits import Refit, Refits
-from stream.web.results import MOST_SIDES, Played, index_of, involving, played, source_of
+from stream.web.results import MOST_SIDES, Played, index_of, involving, played_in, source_of
 from stream.web.routes.parameters import (
     AnyTeam,
     AsOf,
@@ -113,10 +115,9 @@ async def results(
 
     def page(pool: str) -> Results:
         with service.view(pool) as view:
-            history, arrivals = service.history(pool), view.arrivals()
-        history = history if as_of is None else history.until(end_of(as_of))
-        found = involving(history, history.matches, team)[::-1]
-        return Results(len(found), played(history, arrivals, found[start:][:limit], team))
+            number = None if team is None else view.team(team)
+            rows = view.results_of(number, None if as_of is None else end_of(as_of))[::-1]
+            return Results(len(rows), played_in(view, rows[start:][:limit], number))
 
     question = ("results", team, as_of, start, limit)
     return await service.answer(Asked(pool, min_offset), question, page)
@@ -133,17 +134,25 @@ async def fixtures(
 ) -> Json:
     """List upcoming fixtures with their forecasts, soonest first."""
 
-    def page(states: States, history: History) -> Fixtures:
-        found = involving(history, history.fixtures, team)
-        shown = found[start:][:limit]
+    def page(pool: str) -> Fixtures | Refit:
+        with service.view(pool) as view:
+            if view.settings.fitted:
+                return Refit(refitted)
+            rows = view.fixtures_of(None if team is None else view.team(team))
+            states, history = view.forecasting((), rows[start:][:limit])
+        return described(states, history, np.arange(len(history.fixtures)), len(rows))
+
+    def refitted(refits: Refits, _: int) -> Fixtures:
+        found = involving(refits.whole, refits.whole.fixtures, team)
+        return described(refits.forecaster(), refits.whole, found[start:][:limit], len(found))
+
+    def described(states: States, history: History, shown: Array, total: int) -> Fixtures:
         ids = [history.fixture_ids[index] for index in shown]
         forecasts = predict_all(states, history, history.fixtures[shown], ids)
         rows = [_upcoming(history, at, f) for at, f in zip(shown, forecasts, strict=True)]
-        return Fixtures(len(found), rows)
+        return Fixtures(total, rows)
 
-    return await service.answer(
-        Asked(pool, min_offset), ("fixtures", team, start, limit), _forecasting(service, page)
-    )
+    return await service.answer(Asked(pool, min_offset), ("fixtures", team, start, limit), page)
 
 
 @get("/api/voided", reply=list[Result | Fixture])
@@ -181,7 +190,7 @@ async def forecast(
 
     question = ("forecast", home, away, neutral, minute, score)
     return await service.answer(
-        Asked(pool, min_offset), question, _forecasting(service, prediction)
+        Asked(pool, min_offset), question, _forecasting(service, [home, away], prediction)
     )
 
 
@@ -245,13 +254,13 @@ def _upcoming(history: History, index: int, f: Prediction | SidesPrediction) -> 
 
 
 def _forecasting(
-    service: Service, work: Callable[[States, History], object]
+    service: Service, teams: list[str], work: Callable[[States, History], object]
 ) -> Callable[[str], object]:
     def in_pool(pool: str) -> object:
         with service.view(pool) as view:
             if view.settings.fitted:
                 return Refit(lambda refits, _: work(refits.forecaster(), refits.whole))
-            states, history = view.forecasting()
+            states, history = view.forecasting(teams)
         return work(states, history)
 
     return in_pool

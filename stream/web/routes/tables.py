@@ -1,7 +1,6 @@
 """Pools and their tables."""
 
 import re
-import unicodedata
 from contextlib import suppress
 from typing import Annotated
 
@@ -12,8 +11,9 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from stream.analysis.leaderboard.listing import Listing, listed, ranked_again
+from stream.analysis.leaderboard.live import LiveTable, page_of
 from stream.errors import RatingsError
-from stream.events.inputs import DEFAULT_POOL
+from stream.events.inputs import DEFAULT_POOL, clean_name
 from stream.events.limits import MAX_COUNTER
 from stream.events.times import format_time
 from stream.ledger.history import History
@@ -23,7 +23,8 @@ from stream.library.dates import end_of
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.registry import model_of
 from stream.models.settings import Settings
-from stream.web.board import Board, board_rows, movement_since
+from stream.web.board import Board, board_rows, live_board, movement_since
+from stream.web.limits import MAX_PAGE
 from stream.web.refits import Refit, Refits
 from stream.web.routes.parameters import (
     AsOf,
@@ -40,14 +41,10 @@ from stream.web.routes.parameters import (
     named,
     selection_of,
 )
+from stream.web.search import found_in, mask_of
 from stream.web.service import Asked, Service
 
-# Combining accents go. The letters listed have none to lose.
-_PLAIN_LETTERS = dict.fromkeys(range(0x300, 0x370)) | str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
-)
 _CHESS = re.compile(r"(\b|_|li)chess|\b(blitz|bullet|rapid|fide|pgn)\b", re.IGNORECASE)
-
 AnyLimit = Annotated[
     int | None, QueryParameter(ge=1, le=MAX_COUNTER, description="Every row, if left out.")
 ]
@@ -63,6 +60,12 @@ ActiveWithin = Annotated[
 ]
 Competition = Annotated[str | None, named("Only the teams that have played in it.")]
 Cautious = Annotated[bool, QueryParameter(description="Rank by rating less twice its uncertainty.")]
+Teams = Annotated[
+    list[str] | None,
+    QueryParameter(
+        max_items=MAX_PAGE, description="Only these teams. A name with no results is left out."
+    ),
+]
 
 
 class PoolSummary(Struct, frozen=True):
@@ -186,6 +189,7 @@ async def table(
     where: Where = None,
     as_of: AsOf = None,
     search: Search = None,
+    team: Teams = None,
     start: Start = 0,
     limit: AnyLimit = None,
     min_played: MinPlayed = None,
@@ -202,7 +206,10 @@ async def table(
     listing, until = Listing(min_played, active_within, competition, cautious), selection.until
 
     def page(rows: list[Standing], history: History, offset: int) -> Table:
-        rows = _found(listed(rows, history, listing), search)
+        rows = found_in(listed(rows, history, listing), search)
+        if team:
+            wanted = {history.aliases.get(name, name) for name in map(clean_name, team)}
+            rows = [row for row in rows if row.team in wanted]
         return Table(offset, len(rows), rows[start:][:limit])
 
     def refitted(refits: Refits, offset: int) -> Table:
@@ -215,12 +222,19 @@ async def table(
             models = _chosen(view.settings, model)
             if where or BRADLEY_TERRY in models:
                 return Refit(refitted)
+            if until is None and listing == Listing(min_played):
+                live = LiveTable(view)
+                ranked = live.played >= min_played if min_played else live.listed
+                shown = mask_of(view, live, search, team)
+                parts = [live.part(name, ranked, shown) for name in models]
+                total = sum(part.size for part in parts)
+                return Table(service.offset_of(pool), total, page_of(parts, start, limit))
             rows, offset = view.standings(until), service.offset_of(pool)
             history = service.history(pool)
         history = history if until is None else history.until(until)
         return page(rows if model is None else _of(model, rows), history, offset)
 
-    question = ("table", model, selection, search, start, limit, listing)
+    question = ("table", model, selection, search, str(team), start, limit, listing)
     return await service.answer(Asked(pool, min_offset), question, rows_of)
 
 
@@ -260,8 +274,10 @@ async def board(
             chosen = model_in(view.settings, model, fits=True)
             if where or chosen == BRADLEY_TERRY:
                 return Refit(refitted)
-            history = service.history(pool)
-            history = history if until is None else history.until(until)
+            if until is None:
+                paging = search, start, limit
+                return live_board(view, chosen, service.offset_of(pool), *paging, inactive=inactive)
+            history = service.history(pool).until(until)
             since = movement_since(history)
             now = _of(chosen, view.standings(until))
             earlier = [] if since is None else _of(chosen, view.standings(since))
@@ -283,7 +299,7 @@ async def board(
             replace(row, group=shown[row.team]) for row in earlier if row.team in shown
         )
         left_out = [row for row in everyone if row.team not in shown]
-        found = _found(now + left_out if search else now, search)
+        found = found_in(now + left_out if search else now, search)
         return Board(
             offset=offset,
             model=chosen,
@@ -305,19 +321,6 @@ def _chosen(settings: Settings, model: str | None) -> list[str]:
 
 def _of(model: str, rows: list[Standing]) -> list[Standing]:
     return [row for row in rows if row.model == model]
-
-
-def _found(rows: list[Standing], search: str | None) -> list[Standing]:
-    if not search:
-        return rows
-    text = _unaccented(search.strip())
-    return [row for row in rows if text in _unaccented(row.team)]
-
-
-def _unaccented(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    return unicodedata.normalize("NFKD", text.casefold()).translate(_PLAIN_LETTERS)
 
 
 ROUTES = [pools, pool_details, table, board]

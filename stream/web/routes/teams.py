@@ -1,5 +1,6 @@
 """A team's rating over time."""
 
+from heapq import nsmallest
 from typing import Annotated
 
 import msgspec
@@ -8,14 +9,13 @@ from litestar import get
 from litestar.params import QueryParameter
 from msgspec import Struct
 
-from stream.accel.compiled import Array
-from stream.analysis.leaderboard.changes import player_columns
+from stream.analysis.leaderboard.live import LiveTable
 from stream.events.times import format_time
-from stream.ledger.history import History
 from stream.ledger.standings import Standing
+from stream.ledger.view import PoolView
 from stream.library.dates import end_of
 from stream.web.restatements import Restatement, restatements
-from stream.web.results import Played, played
+from stream.web.results import Played, played_in
 from stream.web.routes.parameters import (
     AsOf,
     Json,
@@ -81,49 +81,45 @@ async def team_history(
     def history_of(pool: str) -> TeamHistory:
         until = None if as_of is None else end_of(as_of)
         with service.view(pool) as view:
-            history, arrivals = service.history(pool), view.arrivals()
-            chosen = model_in(view.settings, model)
-            table = [row for row in view.standings(until) if row.model == chosen]
-        history = history if until is None else history.until(until)
-        name, moves = history.teams[history.team(team)], player_columns(history, chosen)
-        rated = _moves_of(history, moves, name)
-        own, before, after = (column[::-1][start:][:limit][::-1] for column in rated)
-        rows = played(history, arrivals, own, name)
-        steps = [
-            Step(**msgspec.structs.asdict(row), before=old, after=new)
-            for row, old, new in zip(rows, before.tolist(), after.tolist(), strict=True)
-        ]
-        standing = next((row for row in table if row.team == name), None)
-        others = [row for row in table if standing and row is not standing]
-        others.sort(key=lambda row: abs(row.rank - (standing or row).rank))
+            chosen, number = model_in(view.settings, model), view.team(team)
+            every = view.moves_of(number, chosen, until)
+            moves = every.take(np.arange(rated := len(every.rows))[::-1][start:][:limit][::-1])
+            rows = zip(played_in(view, moves.rows, number), *moves[2:], strict=True)
+            steps = [
+                Step(**msgspec.structs.asdict(row), before=float(old), after=float(new))
+                for row, old, new in rows
+            ]
+            name = view.ledger.store.teams[number]
+            standing, teams, near = _standing(view, number, chosen, until, rivals)
+            others = [_rival(view, row, until, limit) for row in near]
         is_past = as_of or isinstance(service.follower, PastFollower)
-        restated = [] if is_past else restatements(service, history, arrivals, name, chosen)
-        return TeamHistory(
-            name,
-            chosen,
-            standing,
-            len(table),
-            len(rated[0]),
-            steps,
-            restated[-limit:],
-            [_rival(history, moves, row.team, limit) for row in others[:rivals]],
-        )
+        restated = [] if is_past else restatements(service, pool, name, chosen)
+        return TeamHistory(name, chosen, standing, teams, rated, steps, restated[-limit:], others)
 
     question = ("team", team, model, as_of, start, limit, rivals)
     return await service.answer(Asked(pool, min_offset), question, history_of, slow=True)
 
 
-def _moves_of(history: History, moves: dict[str, Array], team: str) -> list[Array]:
-    """The matches in which the model rated a team, and its ratings before and after each."""
-    own = np.flatnonzero(moves["team"] == history.team(team))
-    own = own[np.diff(moves["match"][own], prepend=-1) > 0]
-    return [moves[column][own] for column in ("match", "before", "after")]
+def _standing(
+    view: PoolView, team: int, model: str, until: int | None, rivals: int
+) -> tuple[Standing | None, int, list[Standing]]:
+    """With how many teams the table has, and the team's neighbours in it."""
+    if until is None:
+        table = LiveTable(view)
+        places = table.places_of(np.array([team]))
+        own = next(iter(table.rows_at(model, table.listed, places)), None)
+        near = table.neighbours(own, places[0], rivals) if own and rivals else []
+        return own, int(np.count_nonzero(table.listed)), near
+    rows = [row for row in view.standings(until) if row.model == model]
+    own = next((row for row in rows if row.team == view.ledger.store.teams[team]), None)
+    near = [row for row in rows if own and row is not own]
+    return own, len(rows), nsmallest(rivals, near, lambda row: abs(row.rank - (own or row).rank))
 
 
-def _rival(history: History, moves: dict[str, Array], team: str, limit: int) -> Rival:
-    indices, _, after = (column[-limit:] for column in _moves_of(history, moves, team))
-    times = [format_time(time) for time in history.matches["played_at"][indices].tolist()]
-    return Rival(team, times, after.tolist())
+def _rival(view: PoolView, row: Standing, until: int | None, limit: int) -> Rival:
+    moves = view.moves_of(view.team(row.team), row.model, until)
+    times = view.ledger.store.matches["played_at"][moves.rows[-limit:]].tolist()
+    return Rival(row.team, list(map(format_time, times)), moves.after[-limit:].tolist())
 
 
 ROUTES = [team_history]
