@@ -21,8 +21,10 @@ autodoc_class_signature = "separated"  # With the next line, a class shows only 
 autodoc_default_options = {
     "members": True,
     "undoc-members": True,
+    "inherited-members": "BaseException,Exception,tuple",  # All but these classes'.
     "exclude-members": "__init__,__new__",
 }
+add_module_names = False
 autodoc_member_order = "bysource"
 python_use_unqualified_type_names = True
 maximum_signature_line_length = 88

@@ -77,6 +77,9 @@ def python_reference():
     for function in functions.values():
         _collect_records(function.__annotations__.get("return"), returned)
 
+    for record in (*returned, *classes.values()):
+        _show_plain_types(record)
+
     parts = ["## Functions", *(_auto("function", f"stream.{name}") for name in functions)]
     parts += ["## Classes and errors", *(_auto("class", f"stream.{name}") for name in classes)]
     parts += ["## What the functions return"]
@@ -96,6 +99,13 @@ def _collect_records(annotation, found):
         found[annotation] = None
         for field_type in annotation.__annotations__.values():
             _collect_records(field_type, found)
+
+
+def _show_plain_types(record):
+    """A struct's fields, inherited ones included, without the bounds that annotate them."""
+    if issubclass(record, msgspec.Struct):
+        hints = typing.get_type_hints(record)
+        record.__annotations__ = {field: hints[field] for field in record.__struct_fields__}
 
 
 def _auto(kind, path):

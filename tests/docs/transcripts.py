@@ -7,6 +7,7 @@ and its output is the `text` block straight after it. `...` on the page stands f
 """
 
 import io
+import os
 import re
 import runpy
 import shlex
@@ -60,11 +61,12 @@ class Terminal:
     def __init__(self, folder):
         self.folder = Path(folder)
         shutil.copytree(ROOT / "examples", self.folder / "examples")
-        self._app, self._globals = build_app(), {}
+        self._app, self._globals, self._exported = build_app(), {}, {}
 
     def run(self, example):
         screen = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True)
-        with chdir(self.folder), redirect_stdout(screen), redirect_stderr(screen):
+        environment = mock.patch.dict(os.environ, self._exported)
+        with chdir(self.folder), environment, redirect_stdout(screen), redirect_stderr(screen):
             if example.is_python:
                 exec(example.code, self._globals)
             else:
@@ -82,8 +84,8 @@ class Terminal:
         with mock.patch.object(sys, "argv", list(arguments)):
             runpy.run_path(arguments[0], run_name="__main__")
 
-    def _cat(self, path):
-        print(Path(path).read_text(encoding="utf-8"), end="")
+    def _export(self, assignment):
+        self._exported.update([assignment.split("=", 1)])
 
     def _head(self, count, path):
         print(*Path(path).read_text(encoding="utf-8").splitlines()[: -int(count)], sep="\n")
