@@ -20,7 +20,10 @@ def parse_column(data: Array, bounds: Array) -> tuple[Array, Array]:
 
     The arguments are the buffers of a `StringColumn`.
     """
-    return _parse_column(data, bounds)
+    # A kernel that allocates makes numba import its array library, which slows a short command.
+    times, timed = np.empty(len(bounds) - 1, "i8"), np.zeros(len(bounds) - 1, bool)
+    _parse_column(data, bounds, times, timed)
+    return times, timed
 
 
 @inline
@@ -92,8 +95,7 @@ def _clock(data: Array, at: int, end: int) -> tuple[int, int, bool]:
 
 
 @kernel
-def _parse_column(data: Array, bounds: Array) -> tuple[Array, Array]:
-    times, timed = np.empty(len(bounds) - 1, np.int64), np.empty(len(bounds) - 1, np.bool_)
+def _parse_column(data: Array, bounds: Array, times: Array, timed: Array) -> None:
     for i in range(len(times)):
         end = bounds[i + 1] - 1
         days, at, fits = _date(data, bounds[i], end)
@@ -113,4 +115,3 @@ def _parse_column(data: Array, bounds: Array) -> tuple[Array, Array]:
             else:
                 at += sign | _LOWER_CASE == _UTC
         times[i] = time if fits and at == end and EARLIEST <= time <= LATEST else NO_TIME
-    return times, timed

@@ -111,8 +111,8 @@ class _Table:
         if not len(quotes := self._quotes):
             return
         breaks = np.append(self._offsets(_NEWLINE, self.start), len(self.data))
-        before = np.unique(np.searchsorted(quotes, breaks))
-        for opening in before[before % 2 == 1].tolist():
+        before = np.searchsorted(quotes, breaks)
+        for opening in dict.fromkeys(before[before % 2 == 1].tolist()):
             at = int(quotes[opening - 1])
             edges = f'{self.separator}"\r\n'.encode()
             after = quotes[opening] + 1 if opening < len(quotes) else 0
