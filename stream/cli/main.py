@@ -35,7 +35,8 @@ _COMMAND_MODULES = (
 )
 
 
-def build_app() -> typer.Typer:
+def build_app(wanted: str | None = None) -> typer.Typer:
+    """With every command, or only those up to the `wanted` one, as each takes time to add."""
     app = typer.Typer(
         help="Ratings, forecasts and valuations from match results.",
         no_args_is_help=True,
@@ -51,6 +52,9 @@ def build_app() -> typer.Typer:
 
     for module in _COMMAND_MODULES:
         import_module(f"stream.cli.{module}").register(app)
+        commands = app.registered_commands
+        if wanted in {c.name or c.callback.__name__ for c in commands if c.callback}:
+            break
     return app
 
 
@@ -61,7 +65,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A console may not have every letter.
     try:
-        build_app()(prog_name="ratings")
+        build_app(sys.argv[1] if sys.argv[1:] else None)(prog_name="ratings")
     except RatingsError as error:
         sys.exit(f"error: {printable_lines(str(error))}")
     except OSError as error:
