@@ -55,6 +55,8 @@ def table(header, rows):
         ),
         ("equipaA,equipaB,golosA,golosB,penaltisA,penaltisB", "X,Y,1,1,3,4", "X 1-1 Y pens:away"),
         ("team_name,opponent,rounds_for,rounds_against", "A,B,10,13", "A 10-13 B neutral"),
+        ("home,away,score,strStatus", "A,B,4-3,AOT|A,C,3-3,OT", "A 4-3 B|A v C"),
+        ("home,away,score,status", "A,B,4-1,FT|A,C,4-3,OT", "A 4-1 B|A 4-3 C"),
         ("status,home,away,hs,as", "CONCLUDED,A,B,23,61|CANCELLED,A,C,,", "A 23-61 B"),
         ("home,away,score,phase", "A,B,2-1,Finished|A,C,0-0,Scheduled", "A 2-1 B|A v C"),
         ("home,away,score,phase", "A,B,2-1,Regular|A,C,0-0,Pre", "A 2-1 B|A 0-0 C"),
@@ -109,6 +111,14 @@ def test_dates_with_no_year_are_refused_with_advice_that_reads_the_file():
     with pytest.raises(RatingsError, match=r'(?s)has no year.*"played_at": ""'):
         described(file)
     assert described(file, columns={"played_at": ""}) == ["A 1-0 B", "A 0-2 C"]
+
+
+def test_challonge_goes_by_the_winner_where_it_has_no_one_score():
+    usual = {"player1_id": 11, "player2_id": 12, "state": "complete", "winner_id": 11}
+    scores = ("3-1", "1-3,3-0,3-2", "0-0", "0--1")
+    matches = [{"match": usual | {"id": n, "scores_csv": s}} for n, s in enumerate(scores)]
+    expected = ["11 3-1 12 neutral", "11 > 12 neutral", "11 > 12 neutral"]
+    assert described(json.dumps(matches).encode()) == expected
 
 
 def test_anonymous_is_not_a_player():

@@ -21,7 +21,7 @@ _STATUSES = {
         "timeforfeit variantend beendet abgeschlossen gespielt termine fini joue finalizado "
         "terminado jugado encerrado finita terminata conclusa giocata gespeeld afgelopen "
         "uitgespeeld zakonczony slut avslutad concluded finalised finalized finalizada concluido "
-        "realizado"
+        "realizado aot"
     ),
     DRAWN: "draw drawn tie tied stalemate agreed repetition remis",
     RETIRED: "retired ret retirement default def disqualified dq",

@@ -9,7 +9,7 @@ from stream.accel.compiled import Array
 from stream.columns.matches import MISSING
 from stream.errors import option
 from stream.files.cells.values import CALLED_OFF, UNREADABLE, flag_in, is_blank
-from stream.files.cells.words import FINAL, WAITING, status_in
+from stream.files.cells.words import FINAL, IN_PLAY, WAITING, status_in
 from stream.files.fields.columns import Fields
 
 _WORTH_A_LOOK = re.compile(
@@ -21,7 +21,10 @@ def statuses_of(fields: Fields) -> Array | None:
     """From every column that bears on it. MISSING where none says."""
     found = None
     if "status" in fields:
-        found = fields["status"].parsed(status_in, "i1")
+        cells = fields["status"]
+        found = cells.parsed(status_in, "i1")
+        if {"OT"} < {*cells.texts} & {"OT", "AOT", "NS"}:  # Such feeds end a match with AOT.
+            found = np.where(cells.parsed("OT".__eq__, "?"), IN_PLAY, found)
     if "finished" in fields:
         flags = fields["finished"].parsed(partial(_finished_in, fields["finished"].texts), "i1")
         said = np.select(
