@@ -1,6 +1,8 @@
 """Run every benchmark, or the named ones, and print one table."""
 
+import os
 import sys
+import tempfile
 import traceback
 from importlib import import_module
 from pathlib import Path
@@ -47,4 +49,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as os.environ["RATINGS_SNAPSHOTS"]:
+        main()
