@@ -18,8 +18,8 @@ from benchmarks.figures import DATA, Figure
 from stream.analysis.evaluate.backtest import BASE_RATES, backtest, compare
 from stream.analysis.evaluate.lines import score_lines
 from stream.analysis.evaluate.season_ranges import season_ranges
-from stream.library.calibration_plot import plot_calibration
 from stream.library.dates import window
+from stream.library.plotting.calibration import plot_calibration
 from stream.library.replay import matches_frame
 from stream.library.sources import load, only_one
 from stream.models.blend.forecaster import BLEND, Forecaster

@@ -18,7 +18,7 @@ def demo(context: typer.Context) -> None:
     """Take a tour on a made-up league: a table, a forecast, a correction and a valuation."""
     import msgspec
 
-    from stream.cli.watch import describe
+    from stream.cli.logs.watch import describe
     from stream.demo import POOL, made_up_league
     from stream.events.outputs import RatingChanged
     from stream.log.connect import open_log

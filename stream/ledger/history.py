@@ -14,7 +14,7 @@ from stream.columns.participants import Lineups, no_lineups
 from stream.errors import RatingsError, UnknownNameError, option
 from stream.events.inputs import Sources, clean_name
 from stream.ledger.appearances import tally
-from stream.ledger.links import linked_groups
+from stream.ledger.indexes.links import linked_groups
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.loops import Outputs, Rated, rate
 from stream.models.scores.in_play import FULL_TIME

@@ -13,14 +13,14 @@ from stream.columns.strings import StringColumn
 from stream.errors import UnknownNameError
 from stream.events.inputs import Alias, Fixture, Result, Sources, Void, clean_name
 from stream.events.outputs import TableRow
-from stream.ledger.copying import history_of
 from stream.ledger.history import History
+from stream.ledger.indexes.timeline import Times
 from stream.ledger.ledger import Ledger
-from stream.ledger.match_history import MatchHistory, match_history
+from stream.ledger.queries.copying import history_of
+from stream.ledger.queries.match_history import MatchHistory, match_history
 from stream.ledger.ratings.movements import Moves
 from stream.ledger.reports.register import Register
 from stream.ledger.standings import Standing, rank_teams
-from stream.ledger.timeline import Times
 from stream.models.blend.forecaster import Forecaster
 from stream.models.loops import Rated
 from stream.models.settings import Settings

@@ -12,8 +12,8 @@ from stream.analysis.evaluate.lines import score_lines
 from stream.analysis.evaluate.season_ranges import season_ranges
 from stream.errors import UnknownNameError
 from stream.ledger.history import History
-from stream.library.calibration_plot import plot_calibration
 from stream.library.dates import When, window
+from stream.library.plotting.calibration import plot_calibration
 from stream.library.sources import Results, choose, load_for
 from stream.models.settings import ModelSelection, Overrides
 

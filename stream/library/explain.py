@@ -13,7 +13,7 @@ from stream.columns.matches import OUTCOMES
 from stream.events.times import format_time, parse_times
 from stream.ledger.history import History
 from stream.library.dates import When
-from stream.library.plots import COLOURS, plot_format, plotting
+from stream.library.plotting.figure import COLOURS, plot_format, plotting
 from stream.library.replay import history_as_of
 from stream.library.sources import Results, choose, load_for, only_one
 from stream.models.registry import model_of

@@ -17,7 +17,7 @@ from stream.columns.participants import Lineups
 from stream.errors import RatingsError, option
 from stream.files.options import ReadOptions
 from stream.ledger.history import History
-from stream.ledger.links import NO_RESULTS
+from stream.ledger.indexes.links import NO_RESULTS
 from stream.library.dates import When, time_of
 from stream.library.names import one_or_more
 from stream.library.replay import history_as_of, matches_frame

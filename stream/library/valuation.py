@@ -15,9 +15,9 @@ from stream.events.times import format_time
 from stream.events.valuations import GameSpec, Method, Valuation, ValuationRequest
 from stream.ledger.history import Conditions, texts_in
 from stream.library.dates import When, window
-from stream.library.plots import plot_format
+from stream.library.plotting.figure import plot_format
+from stream.library.plotting.valuation import plot_values
 from stream.library.sources import Results, load, only_one
-from stream.library.valuation_plot import plot_values
 from stream.log.contract import Log
 from stream.models.settings import Overrides
 from stream.valuation.answer import check_request

@@ -16,7 +16,7 @@ from stream.files.listing import Listing, describe
 from stream.files.options import ReadOptions
 from stream.files.records import CONTENT, ENDING, SIDES, frame_of, mark
 from stream.ledger.dry_run import DryRun
-from stream.ledger.far_dates import are_far_ahead, far_ahead
+from stream.ledger.queries.far_dates import are_far_ahead, far_ahead
 from stream.ledger.reports.admission import OUTDATED, REPEATED
 from stream.ledger.reports.register import Register
 from stream.publishing.aliases import aliases_shown_by

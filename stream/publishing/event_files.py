@@ -11,7 +11,7 @@ from stream.files.event_files import placed, records_in, usable
 from stream.files.formats.json import Events
 from stream.files.options import ReadOptions
 from stream.ledger.dry_run import DryRun
-from stream.ledger.far_dates import far_ahead_in
+from stream.ledger.queries.far_dates import far_ahead_in
 from stream.ledger.reports.admission import ACCEPTED
 from stream.ledger.reports.register import Register
 from stream.publishing.outgoing import Changes

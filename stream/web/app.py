@@ -11,8 +11,8 @@ from litestar.exceptions import NotFoundException
 from litestar.static_files import create_static_files_router
 
 from stream.web import openapi
+from stream.web.answers.past import service_as_known
 from stream.web.guard import Access, Guard
-from stream.web.past import service_as_known
 from stream.web.problems import respond
 from stream.web.routes import (
     arenas,

@@ -9,7 +9,7 @@ import numpy as np
 from stream.accel.compiled import Array, kernel
 from stream.codec.batch import read_new_batch
 from stream.ledger.dry_run import DryRun
-from stream.ledger.far_dates import far_ahead_in
+from stream.ledger.queries.far_dates import far_ahead_in
 from stream.web import limits
 from stream.web.problems import Reason, Refusal
 from stream.workers.follower import EmbeddedRater, Follower

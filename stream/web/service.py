@@ -23,11 +23,11 @@ from stream.events.inputs import DEFAULT_POOL, clean_name
 from stream.ledger.history import History
 from stream.ledger.view import PoolView
 from stream.web import limits
+from stream.web.answers.refits import Refit, Refits
 from stream.web.bodies import Bodies
 from stream.web.feed import Feed
 from stream.web.jobs import Jobs
 from stream.web.problems import Refusal
-from stream.web.refits import Refit, Refits
 from stream.workers.follower import Follower
 
 T = TypeVar("T")

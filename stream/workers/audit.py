@@ -10,8 +10,8 @@ from stream.codec.batch import Batch
 from stream.errors import LogUnavailableError, RatingsError
 from stream.events.outputs import TableRow
 from stream.events.times import format_time
-from stream.ledger.far_dates import rows_far_ahead
 from stream.ledger.ledger import Ledger
+from stream.ledger.queries.far_dates import rows_far_ahead
 from stream.ledger.standings import standings_of
 from stream.ledger.store import MatchStore
 from stream.ledger.view import PoolView, pool_names

@@ -10,9 +10,9 @@ from stream.codec.batch import Batch, read_batch
 from stream.errors import PoolFrozenError
 from stream.events.inputs import PoolSettings
 from stream.ledger.history import History
+from stream.ledger.indexes.table_digests import digests_of, table_digest
 from stream.ledger.ledger import Ledger
 from stream.ledger.outbox import Outbox
-from stream.ledger.table_digests import digests_of, table_digest
 from stream.ledger.view import PoolView, pool_names
 from stream.log.contract import Inputs, Log, Positions
 from stream.log.sqlite import SqliteLog

@@ -10,7 +10,7 @@ from stream.analysis.leaderboard.changes import player_columns
 from stream.analysis.leaderboard.listing import Listing, listed, ranked_again
 from stream.analysis.leaderboard.live import LiveTable, page_of
 from stream.events.times import parse_times
-from stream.ledger import team_columns
+from stream.ledger.indexes import team_columns
 from stream.ledger.standings import standings_of
 from tests.support.events import Run, alias, result, settings, void
 

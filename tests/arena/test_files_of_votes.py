@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 import stream
 from stream.cli.main import build_app
-from stream.library.rules import settings
+from stream.library.writing.rules import settings
 from tests.support.arenas import votes
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import stream
 from stream import RatingsError
-from stream.library.exporting import matches_in
+from stream.library.writing.exporting import matches_in
 from tests.support.publishing import counts, csv, table
 
 DOUBLES = csv(

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import stream
-from stream.cli.watch import describe
+from stream.cli.logs.watch import describe
 from stream.events.outputs import Forecast, OutputEvent
 from stream.events.times import parse_times
 from stream.ledger.standings import standings_of

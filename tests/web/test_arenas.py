@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 import stream
-from stream.web import refits
+from stream.web.answers import refits
 from tests.support.arenas import votes
 from tests.support.events import result, settings
 

@@ -6,7 +6,7 @@ import pytest
 
 import stream
 from stream.events.outputs import MatchChanged
-from stream.library.subscriber import Subscriber
+from stream.library.subscribing.subscriber import Subscriber
 from stream.workers.follower import writer_for
 from tests.support.events import Run, alias, encoded, result, settings, void
 from tests.support.servers import serving

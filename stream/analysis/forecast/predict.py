@@ -18,7 +18,7 @@ from stream.errors import RatingsError, option
 from stream.events.limits import MAX_SCORE
 from stream.events.outputs import Forecast
 from stream.ledger.history import History
-from stream.ledger.links import NO_RESULTS
+from stream.ledger.indexes.links import NO_RESULTS
 from stream.models.blend.forecaster import BLEND, Forecaster
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.contract import PROBABILITIES

@@ -18,7 +18,7 @@ from stream.errors import RatingsError, option
 from stream.events.limits import MAX_PLAYERS
 from stream.events.outputs import Forecast, SideForecast
 from stream.ledger.history import History
-from stream.ledger.links import NO_RESULTS
+from stream.ledger.indexes.links import NO_RESULTS
 from stream.models.blend.forecaster import Forecaster
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.loops import Rated

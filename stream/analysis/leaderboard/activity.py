@@ -11,7 +11,7 @@ from stream.events.times import DAY
 from stream.ledger.appearances import appearances
 
 if TYPE_CHECKING:  # A replay of files needs none of the ledger's store.
-    from stream.ledger.timeline import Times
+    from stream.ledger.indexes.timeline import Times
 
 RECENT_MATCHES, _RECENT_APPEARANCES = 10_000, 100_000
 _USUAL = 0.99

@@ -11,8 +11,8 @@ from stream.analysis.leaderboard.activity import RECENT_MATCHES, first_active
 from stream.analysis.leaderboard.listing import ESTABLISHED, idle_models
 from stream.analysis.leaderboard.selection import ranked_between
 from stream.events.times import format_time
+from stream.ledger.indexes.team_columns import team_columns
 from stream.ledger.standings import Standing
-from stream.ledger.team_columns import team_columns
 from stream.ledger.view import PoolView
 
 _RANKS_WORTH_A_SORT = 25

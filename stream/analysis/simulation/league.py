@@ -10,7 +10,7 @@ from stream.columns.matches import LABELS, UNPLAYED, blank_matches
 from stream.errors import RatingsError, option
 from stream.events.times import LATEST, YEAR, format_time
 from stream.ledger.history import History
-from stream.ledger.links import linked_groups
+from stream.ledger.indexes.links import linked_groups
 
 MAX_MEETINGS = 100
 EVERY_LEAGUE = "all"

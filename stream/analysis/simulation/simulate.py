@@ -15,7 +15,7 @@ from stream.analysis.simulation.spec import PARTS_OF_A_POINT, Plan
 from stream.analysis.simulation.tables import POINTS
 from stream.cores import usable_cores
 from stream.errors import RatingsError, option
-from stream.ledger.links import NO_RESULTS
+from stream.ledger.indexes.links import NO_RESULTS
 from stream.models.blend.forecaster import Forecaster
 
 DEFAULT_RUNS = 10_000

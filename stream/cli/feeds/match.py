@@ -6,9 +6,9 @@ import typer
 
 from stream.cli import options
 from stream.cli.groups import with_groups
+from stream.cli.logs.repairs import MatchId, OfSource, Place, in_words
 from stream.cli.options import Format
 from stream.cli.printing import print_json, print_rows, printable
-from stream.cli.repairs import MatchId, OfSource, Place, in_words
 from stream.cli.source import KnownAt
 from stream.events.inputs import Void
 

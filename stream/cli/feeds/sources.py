@@ -33,9 +33,9 @@ def sources(
 
     On a log, --trust, --merge and --within-hours are published, for the pool's whole history.
     """
-    from stream.library import rules
     from stream.library.feeds import comparing
     from stream.library.sources import only_one
+    from stream.library.writing import rules
 
     if not source.files and (policy := source.policy()):
         if source.known_at:

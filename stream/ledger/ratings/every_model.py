@@ -7,12 +7,12 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.columns.arrays import with_room
-from stream.ledger.links import LINK, groups_of, link, roots_of, unlink
+from stream.ledger.indexes.links import LINK, groups_of, link, roots_of, unlink
+from stream.ledger.indexes.timeline import Timeline
 from stream.ledger.ratings.blend_state import BlendedPools
 from stream.ledger.ratings.model_state import ModelState
 from stream.ledger.ratings.undo_slots import UndoSlots
 from stream.ledger.store import MatchStore
-from stream.ledger.timeline import Timeline
 from stream.models.blend.forecaster import BLEND, Blend, BlendState, Forecasts
 from stream.models.contract import Model
 from stream.models.loops import Outputs

@@ -11,11 +11,11 @@ from msgspec import Struct
 from stream.errors import LogUnavailableError, RatingsError
 from stream.events import times
 from stream.events.outputs import Forecast
-from stream.ledger.match_history import MatchHistory, Reported, Version
 from stream.ledger.outbox import FORECASTS
+from stream.ledger.queries.match_history import MatchHistory, Reported, Version
 from stream.library.dates import When, end_of, known_before
-from stream.library.repairs import find_match
-from stream.library.writers import Target, opened
+from stream.library.writing.repairs import find_match
+from stream.library.writing.writers import Target, opened
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
 from stream.log.contract import Log, Output
 from stream.workers.folding import batch_of

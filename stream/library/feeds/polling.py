@@ -14,8 +14,8 @@ from stream.errors import LogLostError, LogUnavailableError, RatingsError, optio
 from stream.events.limits import MAX_NAME_LENGTH
 from stream.files.formats.opening import Document, RefusedDownloadError, download, is_url, shown_url
 from stream.files.options import ReadOptions, warn_user
-from stream.library.publishing import Published, publish
-from stream.library.writers import Target, opened
+from stream.library.writing.publishing import Published, publish
+from stream.library.writing.writers import Target, opened
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
 from stream.workers.follower import Follower, writer_for
 

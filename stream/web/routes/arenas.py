@@ -14,7 +14,7 @@ from stream.columns.matches import LABELS
 from stream.ledger.history import History
 from stream.models.bradley_terry import BRADLEY_TERRY, MAX_CONTROLS, BradleyTerrySettings
 from stream.models.settings import ModelSelection
-from stream.web.refits import Refit, Refits
+from stream.web.answers.refits import Refit, Refits
 from stream.web.routes.parameters import (
     AsOf,
     Json,

@@ -11,7 +11,7 @@ from litestar.response import Stream
 from stream.events.inputs import clean_name
 from stream.events.outputs import Forecast, MatchChanged, RatingChanged, Rejected
 from stream.ledger.outbox import CHANGES, FORECASTS, REJECTED
-from stream.library.snapshot import Ratings, snapshot
+from stream.library.subscribing.starting_point import Ratings, snapshot
 from stream.web import limits
 from stream.web.feed import TOPICS, Interest, event_id, latest_outputs
 from stream.web.problems import Refusal

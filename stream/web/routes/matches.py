@@ -20,12 +20,12 @@ from stream.events.outputs import Change, SideForecast
 from stream.events.times import format_time
 from stream.ledger.appearances import appearances
 from stream.ledger.history import History
-from stream.ledger.match_history import Reported
+from stream.ledger.queries.match_history import Reported
 from stream.library.dates import end_of
 from stream.library.feeds.match_record import PublishedForecast, record_of
+from stream.web.answers.refits import Refit, Refits
+from stream.web.answers.results import MOST_SIDES, Played, index_of, involving, played_in, source_of
 from stream.web.problems import Refusal
-from stream.web.refits import Refit, Refits
-from stream.web.results import MOST_SIDES, Played, index_of, involving, played_in, source_of
 from stream.web.routes.parameters import (
     AnyTeam,
     AsOf,

@@ -11,9 +11,9 @@ from stream.errors import UnknownNameError
 from stream.events.limits import MAX_COUNTER, MAX_NAME_LENGTH
 from stream.library.dates import end_of
 from stream.models.settings import Settings
+from stream.web.answers.refits import Selection
 from stream.web.limits import MAX_PAGE
 from stream.web.problems import Refusal
-from stream.web.refits import Selection
 from stream.web.service import Service
 
 

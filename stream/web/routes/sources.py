@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from stream.analysis.sources import Dispute, Survey, disputes_in
 from stream.events.inputs import Alias
-from stream.ledger.in_play import InPlay, matches_in_play
+from stream.ledger.queries.in_play import InPlay, matches_in_play
 from stream.library.dates import end_of
 from stream.library.feeds import comparing
 from stream.web.routes.parameters import AsOf, Json, Limit, MinOffset, Pool, Shared, Start

@@ -23,9 +23,10 @@ from stream.library.dates import end_of
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.registry import model_of
 from stream.models.settings import Settings
-from stream.web.board import Board, board_rows, live_board, movement_since
+from stream.web.answers.board import Board, board_rows, live_board, movement_since
+from stream.web.answers.refits import Refit, Refits
+from stream.web.answers.search import found_in, mask_of
 from stream.web.limits import MAX_PAGE
-from stream.web.refits import Refit, Refits
 from stream.web.routes.parameters import (
     AsOf,
     Json,
@@ -41,7 +42,6 @@ from stream.web.routes.parameters import (
     named,
     selection_of,
 )
-from stream.web.search import found_in, mask_of
 from stream.web.service import Asked, Service
 
 _CHESS = re.compile(r"(\b|_|li)chess|\b(blitz|bullet|rapid|fide|pgn)\b", re.IGNORECASE)

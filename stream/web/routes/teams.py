@@ -14,8 +14,8 @@ from stream.events.times import format_time
 from stream.ledger.standings import Standing
 from stream.ledger.view import PoolView
 from stream.library.dates import end_of
-from stream.web.restatements import Restatement, restatements
-from stream.web.results import Played, played_in
+from stream.web.answers.restatements import Restatement, restatements
+from stream.web.answers.results import Played, played_in
 from stream.web.routes.parameters import (
     AsOf,
     Json,

@@ -11,7 +11,7 @@ from stream.files.formats.opening import Document
 from stream.files.inspection import Inspection
 from stream.files.layouts.spec import LayoutSpec, built_in, spec_in
 from stream.library.inspection import inspect
-from stream.library.publishing import Published, publish
+from stream.library.writing.publishing import Published, publish
 from stream.web import limits
 from stream.web.routes.parameters import AllowFuture, Posted, Shared, named
 

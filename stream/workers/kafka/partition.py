@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from stream.codec.batch import Batch
+from stream.ledger.indexes.table_digests import digests_of, ledger_digests, table_digest
 from stream.ledger.outbox import TABLE, Outbox, Records
 from stream.ledger.quarantine import Quarantine
-from stream.ledger.table_digests import digests_of, ledger_digests, table_digest
 from stream.log.contract import Inputs
 from stream.log.kafka.cluster import TopicPartition
 from stream.log.kafka.log import KafkaLog

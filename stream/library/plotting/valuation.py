@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from stream.events.valuations import Valuation
-from stream.library.plots import COLOURS, plotting
+from stream.library.plotting.figure import COLOURS, plotting
 
 MOST_BARS = 40
 _LONGEST_LABEL = 48

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from os import PathLike
 
-from stream.library.snapshot import Ratings, ratings_in, snapshot
+from stream.library.subscribing.starting_point import Ratings, ratings_in, snapshot
 from stream.log.connect import open_log
 from stream.log.contract import Cursor, Log
 

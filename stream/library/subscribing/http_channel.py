@@ -10,7 +10,7 @@ import httpx
 from stream.errors import LogUnavailableError, RatingsError, option
 
 if TYPE_CHECKING:
-    from stream.library.snapshot import Ratings
+    from stream.library.subscribing.starting_point import Ratings
 
 RECONNECT_FOR_S = 60.0
 _PAUSE_S = 0.25

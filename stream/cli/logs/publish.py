@@ -17,7 +17,7 @@ from stream.cli.source import Source
 from stream.errors import RatingsError
 
 if TYPE_CHECKING:
-    from stream.library.publishing import Published
+    from stream.library.writing.publishing import Published
 
 _ALWAYS = ("new", "unchanged", "corrected", "voided", "fixtures", "skipped")
 _IF_ANY = ("reordered", "unlisted", "conflicts", "disputed")
@@ -80,8 +80,8 @@ def publish(
     for flag, given in (("--where", source.where), ("--known-at", source.known_at)):
         if given:
             raise RatingsError(f"{flag} narrows a question. Publish the whole file, and then ask.")
-    from stream.library import publishing
     from stream.library.feeds import polling
+    from stream.library.writing import publishing
 
     with source.reading() as reading:
         how = reading | source.policy()
@@ -157,7 +157,7 @@ def export(
     forget: Forget = None,
 ) -> None:
     """Write the log as JSON Lines that `publish` reads back."""
-    from stream.library import exporting
+    from stream.library.writing import exporting
 
     target = sys.stdout.buffer if out in (None, Path("-")) else out
     count = exporting.export(

@@ -16,7 +16,7 @@ from stream.ledger.ledger import Ledger
 from stream.ledger.reports.register import Register
 from stream.ledger.view import PoolView, pool_names
 from stream.library.sources import choose
-from stream.library.writers import Target, looking, writing
+from stream.library.writing.writers import Target, looking, writing
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
 from stream.models.settings import ModelSelection, Overrides, Settings, as_layer, default_settings
 

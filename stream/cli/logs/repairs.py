@@ -85,7 +85,7 @@ def void(
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Withdraw a result or a fixture."""
-    from stream.library import repairs
+    from stream.library.writing import repairs
 
     event = repairs.void(match_id, **asdict(place), **asdict(condition))
     _report(event, f"Voided {match_id}.", output)
@@ -100,7 +100,7 @@ def correct(
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Change a match, give a fixture its result, or bring back a voided match."""
-    from stream.library import repairs
+    from stream.library.writing import repairs
 
     given = asdict(place) | asdict(condition) | asdict(correction)
     event = repairs.correct(match_id, allow_future=allow_future, **given)
@@ -127,7 +127,7 @@ def alias(
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Count every match of one name for another."""
-    from stream.library import rules
+    from stream.library.writing import rules
 
     event = rules.alias(name, same_as, **asdict(place))
     _report(event, f'"{name}" now counts as "{same_as}".', output)
@@ -148,7 +148,7 @@ def settings(
     output: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Show a pool's settings, or publish new ones for its whole history."""
-    from stream.library import rules
+    from stream.library.writing import rules
     from stream.models.settings import in_full
 
     choice = options.choice_of(model, preset, settings_file, assignments)

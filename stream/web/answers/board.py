@@ -12,7 +12,7 @@ from stream.ledger.appearances import appearances, seat_of
 from stream.ledger.history import History
 from stream.ledger.standings import Standing
 from stream.ledger.view import PoolView
-from stream.web.search import mask_of
+from stream.web.answers.search import mask_of
 
 _FORM_MATCHES = 5
 _FORM_REACH = 50_000

@@ -8,8 +8,8 @@ from stream.accel.compiled import Array
 from stream.columns.participants import Lineups
 from stream.columns.strings import StringColumn
 from stream.events.inputs import Sources
-from stream.ledger.annotations import Readers, StoredDetails
 from stream.ledger.history import History
+from stream.ledger.queries.annotations import Readers, StoredDetails
 from stream.ledger.reports.register import Register
 from stream.resolve.sources import SourceReports
 from stream.resolve.versions import REPAIR

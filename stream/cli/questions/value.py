@@ -83,7 +83,7 @@ def value(
 ) -> None:
     """Value a game's players, or results by how much they improve forecasts."""
     from stream.cli.printing import note
-    from stream.cli.value_report import print_valuation
+    from stream.cli.questions.value_report import print_valuation
     from stream.library import valuation
     from stream.log.connect import KAFKA_SCHEME, open_log
     from stream.models.settings import merged

@@ -18,8 +18,8 @@ from stream.events.times import format_time, parse_times
 from stream.ledger.outbox import CHANGES
 from stream.ledger.view import PoolView
 from stream.log.contract import Cursor, Log, Output
+from stream.web.answers.results import Played, played_in
 from stream.web.feed import Interest, latest_outputs
-from stream.web.results import Played, played_in
 from stream.web.service import Service
 
 _REACH = 20_000

@@ -11,7 +11,7 @@ from stream.events.inputs import DEFAULT_POOL, clean_name
 from stream.events.outputs import Forecast, MatchChanged, RatingChanged
 
 if TYPE_CHECKING:
-    from stream.library.snapshot import Ratings
+    from stream.library.subscribing.starting_point import Ratings
     from stream.log.contract import Log
 
 Event = RatingChanged | Forecast | MatchChanged
@@ -114,10 +114,10 @@ def subscribe(
     pool = clean_name(pool)
     topics = ("changes", "forecasts", *(["matches"] if matches else []))
     if isinstance(source, str) and source.startswith(("http://", "https://")):
-        from stream.library.http_channel import HttpChannel
+        from stream.library.subscribing.http_channel import HttpChannel
 
         return Subscriber(HttpChannel(source, pool, topics, token), pool)
 
-    from stream.library.log_channel import LogChannel
+    from stream.library.subscribing.log_channel import LogChannel
 
     return Subscriber(LogChannel(source, pool, topics, prefix), pool)

@@ -58,7 +58,7 @@ def backtest(
 ) -> None:
     """Score forecasts, each made before its match: outcomes, lines and whole seasons."""
     from stream.library.evaluation import PARTS, backtest_of
-    from stream.library.plots import plot_format
+    from stream.library.plotting.figure import plot_format
 
     if plot:
         plot_format(plot)
@@ -92,7 +92,7 @@ def backtest(
 def _print_outcomes(report: "Backtest") -> None:
     from stream.analysis.evaluate.backtest import MEASURES
     from stream.analysis.evaluate.sides import SIDE_MEASURES
-    from stream.library.calibration_plot import described
+    from stream.library.plotting.calibration import described
     from stream.models.bradley_terry import BRADLEY_TERRY
 
     base = report.scores[-1]

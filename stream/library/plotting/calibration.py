@@ -8,7 +8,7 @@ import numpy as np
 
 from stream.analysis.evaluate.backtest import Backtest
 from stream.analysis.evaluate.season_ranges import SeasonRange
-from stream.library.plots import COLOURS, plotting
+from stream.library.plotting.figure import COLOURS, plotting
 from stream.models.blend.forecaster import BLEND
 
 if TYPE_CHECKING:

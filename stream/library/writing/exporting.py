@@ -24,7 +24,7 @@ from stream.files.records import content_of, event_columns
 from stream.files.writing import check_suffix, replacing, write_frame
 from stream.ledger.reports.register import Register
 from stream.library.sources import load
-from stream.library.writers import Target, opened
+from stream.library.writing.writers import Target, opened
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
 from stream.log.contract import Log
 from stream.publishing.forgetting import Forgetting

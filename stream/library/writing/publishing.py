@@ -19,9 +19,9 @@ from stream.files.options import ReadOptions, checked_name
 from stream.ledger.ledger import Ledger
 from stream.ledger.reports.register import Register
 from stream.ledger.view import PoolView
-from stream.library.rules import choice_in, settings_event
 from stream.library.sources import Results
-from stream.library.writers import Target, looking, writing
+from stream.library.writing.rules import choice_in, settings_event
+from stream.library.writing.writers import Target, looking, writing
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
 from stream.models.settings import ModelSelection, Overrides, default_settings
 from stream.publishing.changes import changes_for

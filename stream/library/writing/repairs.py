@@ -15,11 +15,11 @@ from stream.events.inputs import Fixture, Result, Void, clean_name
 from stream.events.limits import MAX_COUNTER, MAX_SCORE
 from stream.files.cells.values import score_in
 from stream.ledger.dry_run import DryRun
-from stream.ledger.far_dates import far_ahead_in
 from stream.ledger.ledger import Ledger
-from stream.ledger.match_history import MatchHistory, events_at
+from stream.ledger.queries.far_dates import far_ahead_in
+from stream.ledger.queries.match_history import MatchHistory, events_at
 from stream.ledger.view import PoolView
-from stream.library.writers import Target, writing
+from stream.library.writing.writers import Target, writing
 from stream.log.connect import DEFAULT_LOG, DEFAULT_PREFIX
 from stream.workers.follower import Follower
 

@@ -1,0 +1,1 @@
+"""Commands that write to a log, follow it or run on it."""

@@ -1,0 +1,1 @@
+"""Commands that ask something of results, in a file or a log."""

@@ -1,0 +1,1 @@
+"""What a view reads out of a ledger."""

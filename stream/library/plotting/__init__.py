@@ -1,0 +1,1 @@
+"""Plots, saved to files."""

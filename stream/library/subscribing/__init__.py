@@ -1,0 +1,1 @@
+"""Following a pool's ratings."""

@@ -1,0 +1,1 @@
+"""Publishing to a log, repairing it and exporting it."""

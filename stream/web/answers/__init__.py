@@ -1,0 +1,1 @@
+"""What the routes' replies are made from."""
