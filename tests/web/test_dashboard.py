@@ -123,7 +123,7 @@ def test_hostile_names_stay_text_and_fit_a_phone_on_every_page(page, api):
         check(team)
     visit(page, api, "team", team=name)
     expect(page.locator(".u-legend")).to_contain_text("Restated")
-    for view in ("", "matches", "odds"):
+    for view in ("", "matches", "odds", "sources", "sides"):
         visit(page, api, view)
         check()
     for view in ("match", "enter"):

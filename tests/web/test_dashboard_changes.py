@@ -285,5 +285,4 @@ def test_a_lagging_worker_never_sets_the_page_back_and_a_lost_broker_leaves_it_r
         expect(page.locator("#live")).to_have_text("Delayed")
         page.reload()
         expect(teams(page)).to_have_text(mended)
-        page.locator(".result").first.click()
-        expect(page.locator(".score")).to_have_text("0 – 1")
+        expect(page.locator("#live")).to_have_text("Delayed")

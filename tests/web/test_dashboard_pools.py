@@ -121,15 +121,16 @@ def test_a_files_columns_can_be_changed_and_a_mended_name_is_one_correction(page
         expect(page.locator(".reading")).to_contain_text(f"{len(text.splitlines())} result")
         page.get_by_label("Home column").select_option("away")
 
-    first, typo = "2024-01-01,Ash,Birch,1,0\n", "2024-01-02,Cedar,Brich,2,0\n"
+    first = "".join(f"2024-01-01,{pair},1,0\n" for pair in ("Ash,Birch", "Elm,Ash", "Ash,Cedar"))
+    typo = "2024-01-02,Cedar,Brich,2,0\n"
     visit(page, api, "enter")
     choose(f"{first}{typo}2024-01-03,Dale,Elm,5,5\n")
     expect(page.locator(".reading")).to_contain_text("Birch 1 – 0 Ash")
     press(page, "Publish the file")
-    expect(page.locator(".accepted")).to_contain_text("3 new")
+    expect(page.locator(".accepted")).to_contain_text("5 new")
     choose(first + typo.replace("Brich", "Birch"))
     press(page, "Publish the file")
-    expect(page.locator(".question")).to_contain_text("0 new, 1 unchanged, 1 corrected")
+    expect(page.locator(".question")).to_contain_text("0 new, 3 unchanged, 1 corrected")
     expect(page.locator(".question small")).to_contain_text(["Brich", "Dale"])
     press(page, "Publish these changes")
     expect(page.locator(".accepted")).to_be_visible()

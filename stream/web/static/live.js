@@ -47,7 +47,7 @@ export class Live {
     const reply = await fetchApi(`/api/stream${query({ pool: this.#pool, pulse: true })}`, { signal: connection.signal }).catch(() => null);
     if (reply?.ok) await this.#listen(reply, expectMore).catch(() => null);
     if (connection !== this.#connection) return;
-    show("off", reply?.status === 401 ? "Locked" : "Offline");
+    show("off", { 401: "Locked", 503: "Delayed" }[reply?.status] ?? "Offline");
     this.#after(RETRY_MS, () => this.#connect());
   }
 
