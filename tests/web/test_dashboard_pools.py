@@ -111,7 +111,7 @@ def test_even_sides_are_picked_and_their_result_is_entered_and_corrected(page, a
     press(page, "Save the correction")
     expect(page.locator("h1")).to_have_text("A match of 5 sides")
     visit(page, api, "team", team="D")
-    expect(page.locator("tbody tr").nth(1)).to_contain_text("5th of 5")
+    expect(page.locator(".scroll tbody tr").nth(1)).to_contain_text("5th of 5")
 
 
 def test_a_files_columns_can_be_changed_and_a_mended_name_is_one_correction(page, api):
@@ -161,3 +161,11 @@ def test_chess_has_white_and_black(page, api):
     api.send_events(game)
     visit(page, api, "match", id="1")
     expect(page.locator(".shares span")).to_contain_text(["White", "draw", "Black"])
+
+
+def test_the_table_counts_the_inactive_and_lists_them_when_asked(page, api):
+    api.send_events(*SEASON, result("0", "Old", "Ash", played_at="1990-01-01"))
+    visit(page, api)
+    expect(page.get_by_text("Left out: 1 inactive team")).to_be_visible()
+    press(page, "List all")
+    expect(page.locator("tbody tr", has_text="Inactive")).to_contain_text("Old")

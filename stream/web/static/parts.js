@@ -131,4 +131,4 @@ export function progressBar() {
 }
 
 export const staleMark = (...actions) =>
-  h(".pager.stale", h("span", "The results have changed since this was worked out."), actions);
+  h(".pager.stale", h("span", "The pool has changed since this was worked out."), actions);

@@ -2,10 +2,10 @@
 
 import { askForToken, read } from "../api.js";
 import { h, redraw } from "../dom.js";
+import { fileForm } from "../panels/file-form.js";
+import { matchForm } from "../panels/match-form.js";
 import { card, failure, layout, skeleton, teamSuggestions } from "../parts.js";
 import { readMatch } from "../repairs.js";
-import { fileForm } from "./file-form.js";
-import { matchForm } from "./match-form.js";
 
 export default function enter(page) {
   const { id, source } = page.params;

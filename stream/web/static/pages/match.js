@@ -3,11 +3,11 @@
 import { h } from "../dom.js";
 import { capital, count, day, digitsFor, fixed, modelName, moment, percent } from "../format.js";
 import { chances, crests, isField, isLiveScoreOf, marks, playingTag, sidesOf } from "../match-cards.js";
+import { reportsOf } from "../panels/match-reports.js";
+import { heatMap } from "../panels/scorelines.js";
+import { playerEffects, sidesTable } from "../panels/sides-table.js";
 import { card, change, empty, facts, failure, field, grid, layout } from "../parts.js";
 import { readMatch } from "../repairs.js";
-import { reportsOf } from "./match-reports.js";
-import { heatMap } from "./scorelines.js";
-import { playerEffects, sidesTable } from "./sides-table.js";
 
 const MOST_IN_PLAY = 1000;
 

@@ -2,9 +2,9 @@
 
 import { h, redraw } from "../dom.js";
 import { form } from "../form.js";
+import { sidesEditor } from "../panels/sides-editor.js";
+import { sidesTable } from "../panels/sides-table.js";
 import { card, empty, field, layout, teamSuggestions } from "../parts.js";
-import { sidesEditor } from "./sides-editor.js";
-import { sidesTable } from "./sides-table.js";
 
 const MOST_LISTED = 200;
 const BETWEEN_COMMAS = { placeholder: "Between commas" };

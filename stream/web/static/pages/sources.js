@@ -2,9 +2,9 @@
 
 import { h } from "../dom.js";
 import { capital, count, day, percent, plural } from "../format.js";
+import { DECIDERS } from "../panels/match-reports.js";
 import { card, empty, grid, layout, pager } from "../parts.js";
 import { postButton, readMatch, repairOf } from "../repairs.js";
-import { DECIDERS } from "./match-reports.js";
 
 const PAGE_SIZE = 10;
 const MOST_LISTED = 100;

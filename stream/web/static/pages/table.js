@@ -3,10 +3,10 @@
 import { h } from "../dom.js";
 import { capital, count, day, digitsFor, fixed, moment, plural } from "../format.js";
 import { fixtureCard, inPlay, notStarted, resultCard } from "../match-cards.js";
+import { categoryPicker, winMatrix } from "../panels/arena.js";
+import { dateSlider, knownAtPicker } from "../panels/time-pickers.js";
 import { card, change, empty, facts, failure, grid, heading, layout, modelSwitch, pager, resultChip, teamLink } from "../parts.js";
 import { FITTED } from "../words.js";
-import { categoryPicker, winMatrix } from "./arena.js";
-import { dateSlider, knownAtPicker } from "./time-pickers.js";
 
 const PAGE_SIZE = 50;
 
