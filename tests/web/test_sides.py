@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 import stream
-from tests.support.events import contest, result
+from tests.support.events import contest, result, settings
 
 SCORED = {"players": ["Ana", "Ben"], "score": 11}, {"players": ["Cleo", "Dev"], "score": 7}
 RACE = [{"players": [name], "place": n} for n, name in enumerate(["Dev", "Ben", "Ana", "Eve"], 1)]
@@ -72,3 +72,9 @@ def test_a_subscriber_and_a_players_stream_follow_sides(club):
 def test_a_season_of_sides_is_not_simulated_as_one_between_their_first_players(club, log):
     with pytest.raises(stream.RatingsError, match="between sides of players"):
         stream.simulate(log)
+
+
+def test_a_match_that_no_model_rates_can_still_be_read(club):
+    club.send_events(settings({"poisson": {}}))
+    report = club.read("match", match_id="race")
+    assert (len(report["event"]["sides"]), report["forecast"]) == (4, None)

@@ -211,9 +211,10 @@ async def match(
         if not found:
             raise Refusal(404, f'There is no match "{match_id}" in pool "{pool}".')
         event, prediction, changes = found.event, None, list[Change]()
-        if isinstance(event, Result):
+        is_rated = not isinstance(event, Void) and _can_rate(states, event)
+        if isinstance(event, Result) and is_rated:
             prediction, changes = _as_played(history, event)
-        elif isinstance(event, Fixture):
+        elif isinstance(event, Fixture) and is_rated:
             prediction = _of_fixture(states, history, event)
         effects = [
             Effect(home.model, home.before, home.after, away.before, away.after)
@@ -235,6 +236,12 @@ async def match(
     return await service.answer(
         Asked(pool, min_offset), ("match", match_id, source), report, slow=True
     )
+
+
+def _can_rate(states: States, match: Result | Fixture) -> bool:
+    """Two sides of one player are an ordinary match."""
+    players = sum(len(side.players) for side in match.sides or ())
+    return players <= 2 or any(rated.model.rates_sides for rated in states.models.values())
 
 
 def _tagged(forecast: Prediction | SidesPrediction | None) -> Prediction | SidesForecast | None:

@@ -73,7 +73,7 @@ function details(page, report) {
       report.last && h("a.button", { href: page.matchLink(event, "enter") }, "Bring it back")));
   }
   const title = event.type === "result" || report.live ? "The forecast before the match" : "Forecast";
-  if (!forecast?.sides) return forecast && ofPair(page, report, title);
+  if (!forecast?.sides) return forecast ? ofPair(page, report, title) : event.sides && card(null, empty("None of this pool's models rates sides of players"));
   return h(changes.length ? ".columns.even" : "div",
     card(event.type === "result" ? "The result, and the forecast before it" : title, sidesTable(page, forecast, event)),
     changes.length > 0 && card("Ratings after it", playerEffects(page, changes)));
