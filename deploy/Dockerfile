@@ -23,6 +23,11 @@ polars.DataFrame(msgspec.to_builtins(stream.demo.made_up_league().played)) \
     ratings explain league.csv --team 'Alder Vale'; \
     ratings backtest league.csv; \
     ratings fit league.csv; \
+    ratings predict league.csv --home 'Alder Vale' --away 'Gannet Bay' --minute 70 --score 2-0; \
+    ratings simulate league.csv --meetings 2; \
+    ratings simulate league.csv --meetings 2 --update; \
+    ratings value league.csv --by team; \
+    ratings value league.csv --by match; \
     for model in elo poisson; do \
         ratings simulate league.csv --model $model --meetings 2; \
         ratings simulate league.csv --model $model --meetings 2 --update; \

@@ -89,6 +89,11 @@ class Feed:
         self._reader = threading.Thread(target=self._read, name="feed", daemon=True)
         self._reader.start()
 
+    @property
+    def head(self) -> Place:
+        """How far the outputs have been read. Unlike `end`, it does not wait for the log."""
+        return self._head
+
     def end(self) -> Place:
         return self.place_of(self._log.end_of_outputs(TOPICS))
 

@@ -96,7 +96,8 @@ async def team_history(
         restated = [] if is_past else restatements(service, pool, name, chosen)
         return TeamHistory(name, chosen, standing, teams, rated, steps, restated[-limit:], others)
 
-    question = ("team", team, model, as_of, start, limit, rivals)
+    # On Kafka, a worker may publish a restatement after this server's ledger has moved.
+    question = ("team", team, model, as_of, start, limit, rivals, service.feed.head)
     return await service.answer(Asked(pool, min_offset), question, history_of, slow=True)
 
 
