@@ -19,10 +19,13 @@ from benchmarks.kafka_rig import (
     QUIX,
     STREAMS,
     Rig,
+    as_records,
     backlog_rate,
     kafka_rig,
+    made_up_results,
     subscriber,
 )
+from tests.support.logs import settle
 
 BACKLOGS = {OURS: 3_000_000, STREAMS: 3_000_000, QUIX: 400_000, FAUST: 25_000}
 # Only Kafka Streams gains from having several partitions to work on.
@@ -38,7 +41,11 @@ def flattened(value, path=""):
 
 def first_events(rig: Rig, name: str) -> dict:
     """What a processor publishes for the same few hundred results."""
-    with rig.log(400, models=PEERS_JOB) as log, rig.processor(name, log):
+    with rig.log(models=PEERS_JOB) as log, rig.processor(name, log):
+        if name == OURS:
+            settle(log)  # Results in one batch with new settings all get its last offset.
+        results = made_up_results(0, 400, 16)
+        log.append(as_records(results), results["pool"].to_list())
         topics = [log.cluster.name(topic) for topic in ("changes", "forecasts")]
         consumer = subscriber(rig.broker.servers, topics, "read_uncommitted")
         events = [json.loads(record.value()) for record in consumer.consume(800, 120)]

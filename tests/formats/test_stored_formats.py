@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
@@ -17,6 +17,25 @@ from tests.support.processes import Worker
 pytestmark = pytest.mark.parametrize(
     "stored", sorted(Path(__file__).parent.glob("v[0-9]*")), ids=lambda folder: folder.name
 )
+
+
+def send_again(log, stored):
+    """A gap in the offsets is a commit's marker, so each run of them is a transaction."""
+    transactions, counts = defaultdict(lambda: defaultdict(list)), Counter()
+    for line in (stored / "topics.jsonl").read_text().splitlines():
+        record = json.loads(line)
+        place = record["topic"], record["partition"]
+        transactions[record["offset"] - counts[place]][place].append(record)
+        counts[place] += 1
+    for _, by_place in sorted(transactions.items()):
+        log.send(
+            {
+                place: records_of(
+                    *([(r[f] or "").encode() for r in some] for f in ("key", "value"))
+                )
+                for place, some in by_place.items()
+            }
+        )
 
 
 def assert_opens_whole_and_goes_on(log, stored):
@@ -53,19 +72,8 @@ def test_a_stored_sqlite_log_gives_its_recorded_table(stored, tmp_path):
 
 @pytest.mark.kafka
 def test_stored_topics_give_their_recorded_table(stored, kafka, prefix, tmp_path):
-    by_place = defaultdict(list)
-    for line in (stored / "topics.jsonl").read_text().splitlines():
-        record = json.loads(line)
-        by_place[record["topic"], record["partition"]].append(record)
     with open_log(kafka, prefix) as log:
-        log.send(
-            {
-                place: records_of(
-                    *([(r[f] or "").encode() for r in some] for f in ("key", "value"))
-                )
-                for place, some in by_place.items()
-            }
-        )
+        send_again(log, stored)
         with Worker("rate", kafka, prefix, tmp_path) as worker:
             worker.wait_until_ready()
             settle(log)
