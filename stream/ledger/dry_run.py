@@ -12,7 +12,7 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.codec.batch import Batch, read_batch
-from stream.columns.entries import ANY_VERSION, EXTRAS, FIXTURE, NO_ROW, RESULT
+from stream.columns.entries import ANY_VERSION, CALLED_OFF, EXTRAS, FIXTURE, NO_ROW, RESULT, VOID
 from stream.columns.interner import ABSENT
 from stream.columns.matches import LABELS
 from stream.columns.strings import StringColumn, concatenate
@@ -76,10 +76,7 @@ class DryRun:
             new=int((is_now & ~was).sum()),
             corrected=int((is_now & was & ~results["confirmed"] & ~results["disputed"]).sum()),
             disputed=int(results["disputed"].sum()),
-            voided=int(
-                np.isin(accepted, [RESULT, FIXTURE], invert=True).sum()
-                - len(self.recorded.scores.minutes)
-            ),
+            voided=int(np.isin(accepted, [VOID, CALLED_OFF]).sum()),
             fixtures=int((accepted == FIXTURE).sum()),
             unchanged=int(
                 np.isin(verdicts, [REPEATED, OUTDATED]).sum()

@@ -29,10 +29,11 @@ def open_fixtures(reports: Array, first: Array, closed: Array) -> Array:
     return np.sort(shown[shown >= 0])
 
 
-def finished_elsewhere(reports: Array) -> Array:
-    """For results and matches in play together: whether each has another source's result."""
-    unplayed = reports["outcome"] == UNPLAYED
-    pairs = candidates(reports)
-    first = joined(np.arange(len(reports), dtype="i4"), pairs)
-    finished: Array = np.isin(first, first[~unplayed])
+def finished_elsewhere(results: Array, owners: Array, in_play: Array) -> Array:
+    """Whether each match in play has another source's result. `owners` is as for `candidates`."""
+    count = len(results) + len(in_play)
+    owners = np.append(owners, np.arange(len(results), count))
+    pairs = candidates(np.concatenate([results, in_play]), owners)
+    first = joined(np.arange(count, dtype="i4"), pairs)
+    finished: Array = first[len(results) :] < len(results)
     return finished

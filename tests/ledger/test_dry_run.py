@@ -34,3 +34,8 @@ def test_looking_for_clashes_leaves_the_ledger_as_it_was():
     run = Run([events.result("1", "A", "B")])
     DryRun(run.ledger, read_batch(encoded([events.result("2", "C", "D", pool="new")])))
     assert (run.ledger.store.pool_list, run.ledger.store.teams) == (["default"], ["A", "B"])
+
+
+def test_a_score_that_comes_after_its_result_is_not_counted_as_a_void():
+    posted = [events.result("1", "A", "B"), events.result("1", "A", "B", type="live")]
+    assert +DryRun(Run().ledger, read_batch(encoded(posted))).effects() == {"new": 1}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.events import Run, fixture, result
+from tests.support.events import Run, fixture, result, void
 
 
 def live(minute, home_score, **more):
@@ -54,3 +54,19 @@ def test_another_feeds_result_ends_a_match_but_not_the_second_game_of_the_day():
         result("m", "A", "B", source="scores"), live(5, 0, source="scores") | {"match_id": "n"}
     )
     assert held(run) == [[0, 0]]
+
+
+def test_another_feeds_result_ends_only_one_game_of_a_double_header():
+    first, second = (live(5, goals, source="scores") | {"match_id": str(goals)} for goals in (1, 2))
+    run = Run([first], [result("r1", "A", "B", source="results")])
+    assert [forecast["match_id"] for forecast in run.send(second)["forecasts"]] == ["2"]
+    assert (run.send(first)["forecasts"], len(held(run))) == ([], 1)
+
+
+def test_a_finished_match_stays_finished_when_its_result_is_voided_and_the_log_is_read_again():
+    events = [
+        live(80, 1, source="scores"),
+        result("r", "A", "B", source="x"),
+        void("r", source="x"),
+    ]
+    assert held(Run(*([event] for event in events))) == held(Run(events)) == []

@@ -220,3 +220,47 @@ def test_rows_and_repairs_as_the_first_release_stored_them_resolve_as_they_did()
     for event, expected in steps:
         run.send(event)
         assert scores(run) == expected, event
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_arrival_does_not_choose_between_two_repairs_of_one_revision(order):
+    hand = {"revision": 1, "by_hand": True}
+    reports = [said("x", "1"), said("y", "2")]
+    repairs = [said("x", "1", (0, 3), **hand), said("y", "2", (0, 4), **hand)]
+    assert scores(Run(reports, repairs[::order])) == [(0, 4)]
+    assert scores(Run(reports, [repairs[0], void("2")][::order])) == []
+
+
+@pytest.mark.parametrize(
+    "withdrawal",
+    [
+        [said("y", "1", teams="CD", revision=1), void("1", 2, source="y")],
+        [said("y", "1", teams="CD", revision=1, status="postponed")],
+        [fixture("1", "C", "D", source="y"), void("1", source="y", by_hand=True)],
+        [said("y", "1", teams="CD"), void("1", source="y", by_hand=True)],
+    ],
+)
+def test_a_void_spares_another_sources_match_that_only_shares_its_id(withdrawal):
+    played = Run([said("x", "1")], *([event] for event in withdrawal))
+    assert played.ratings() == {"A": 1510, "B": 1490}
+    assert {report.event.source for report in played.view().match("1", "x").reports} == {"x"}
+    expected = Run([fixture("1", "A", "B", source="x")], *([event] for event in withdrawal))
+    assert expected.view().history().teams == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    ("repair", "edit", "counts"),
+    [
+        (("BA", (0, 1)), ("BA", (0, 1)), ("B", 0, 1)),
+        (("BA", (0, 1)), ("AB", (3, 0)), ("B", 0, 3)),
+        (("AB", (5, 0)), ("BA", (0, 1)), ("B", 0, 5)),
+        (("AB", (5, 0)), ("BA", (1, 0)), ("B", 1, 0)),
+    ],
+)
+def test_a_repair_and_a_later_edit_may_each_swap_the_teams(repair, edit, counts):
+    run = Run(
+        [said("x", "1"), said("x", "1", repair[1], teams=repair[0], revision=1, by_hand=True)]
+    )
+    run.send(said("x", "1", edit[1], teams=edit[0], revision=1))
+    event = run.view().match("1").event
+    assert (event.home, event.home_score, event.away_score) == counts

@@ -272,7 +272,7 @@ def _closure(
             ):
                 continue
         while other != NO_ROW:
-            if not seen[other] and are_related(row, other, matches, entries, counts_as):
+            if not seen[other] and are_related(row, other, matches, entries, top_rows, counts_as):
                 seen[other], found[count] = True, other
                 count += 1
             other = entries[other].sibling

@@ -29,13 +29,12 @@ class Meetings:
         self._is_indexed = with_room(self._is_indexed, len(store.pool_list))
         if len(afresh := pools[~self._is_indexed[pools] | np.isin(pools, renamed)]):
             self._is_indexed[afresh] = True
-            self._firsts[np.flatnonzero(np.isin(self._days.scopes[: self._days.count], afresh))] = (
-                NO_ROW
-            )
+            stale = np.flatnonzero(np.isin(self._days.scopes[: self._days.count], afresh))
+            self._firsts[stale] = NO_ROW
             older = store.entries["pool"][: store.count - len(rows)]
             rows = np.append(np.flatnonzero(np.isin(older, afresh)).astype("i4"), rows)
         rows = self._findable(rows[self._is_indexed[store.entries["pool"][rows]]])
-        known, keys = self._days.count, as_texts(self._keys(rows))
+        known, keys = self._days.count, as_texts(day_keys(store.reports(rows)))
         days = self._days.intern(keys, np.arange(len(rows)), store.entries["pool"][rows])
         self._firsts = with_room(self._firsts, self._days.count)
         self._firsts[known : self._days.count] = NO_ROW
@@ -48,8 +47,7 @@ class Meetings:
         return self.around(self._store.reports(rows), self._store.entries["pool"][rows])
 
     def around(self, reports: Array, pools: Array) -> Array:
-        keys = np.concatenate([_key(reports, days) for days in (-1, 0, 1)])
-        days = np.unique(self._days.find(as_texts(keys), np.tile(pools, 3)))
+        days = np.unique(self._days.find(as_texts(days_around(reports)), np.tile(pools, 3)))
         return _rows_from(self._firsts[days[days != ABSENT]], self._following)
 
     def _findable(self, rows: Array) -> Array:
@@ -57,13 +55,15 @@ class Meetings:
         findable: Array = rows[dated & ((kinds == RESULT) | (kinds == FIXTURE))]
         return findable
 
-    def _keys(self, rows: Array) -> Array:
-        return _key(self._store.reports(rows), 0)
 
-
-def _key(reports: Array, days_later: int) -> Array:
-    keys: Array = reports["meeting"].view("i8") + reports["played_at"] // DAY + days_later
+def day_keys(reports: Array) -> Array:
+    keys: Array = reports["meeting"].view("i8") + reports["played_at"] // DAY
     return keys
+
+
+def days_around(reports: Array) -> Array:
+    keys = day_keys(reports)
+    return np.concatenate([keys - 1, keys, keys + 1])
 
 
 @kernel

@@ -14,7 +14,7 @@ from stream.ledger.reports import admission
 from stream.ledger.reports.admission import ACCEPTED, CONFLICT, OUTDATED, STALE, TRANSITION
 from stream.ledger.reports.fixtures import Fixtures
 from stream.ledger.reports.joins import Joins
-from stream.ledger.reports.live import InPlay, Scores
+from stream.ledger.reports.live import NO_SCORES, InPlay, Scores
 from stream.ledger.reports.meetings import Meetings
 from stream.ledger.reports.rules import PLAIN_DEFAULTS, RuleEffects, Rules, conflict
 from stream.ledger.store import MatchStore
@@ -60,23 +60,59 @@ class Register:
         A result that it also withdraws is then taken to have been announced in between.
         """
         store, effects = self.store, RuleEffects()
-        first_new_pool, first_new_team, first_row = (
-            len(store.pool_list),
-            len(store.teams),
-            store.count,
-        )
+        first_pool, first_team, first_row = len(store.pool_list), len(store.teams), store.count
         matches, entries = store.number(batch)
-        rejections, outdated = dict(batch.refused), list[int]()
 
         # 1. Accept or reject each event, in turn.
+        verdicts, rejections, outdated, pools = self._admit(batch, matches, entries, effects)
+
+        # 2. Work out the matches that the new rows belong to.
+        ids = distinct(store.entries["match_id"][first_row : store.count], store.ids.count)
+        rejoined = np.array(sorted(effects.rejoined), "i4")
+        self.meetings.update(pools, rejoined)
+        results = self._settle_results(ids, rejoined[store.pools["mixed"][rejoined]], restoring)
+
+        # 3. Then what is still to be played, or is being played.
+        fixtures, scores = np.zeros(0, TRANSITION), NO_SCORES
+        if store.pools["expects"][pools].any():
+            self.meetings.update(pools, rejoined[:0])
+            rows, rejoined = store.rows_under(ids), rejoined[store.pools["expects"][rejoined]]
+            fixtures = self._settle_fixtures(rows, rejoined, results)
+            live = np.flatnonzero((entries["kind"] == LIVE) & (verdicts == ACCEPTED))
+            scores = Scores(matches, entries, batch.extras["minute"]).take(live)
+            scores = self.in_play.update(scores, rows, rejoined)
+        if len(store.lineups.participants):
+            self._choose_defaults(pools, effects)
+        return Recorded(
+            pools=pools,
+            first_offset=int(batch.offsets[:1].sum()),
+            first_new_pool=first_pool,
+            first_new_team=first_team,
+            verdicts=verdicts,
+            rejections=rejections,
+            outdated=outdated,
+            rules=effects,
+            results=results,
+            fixtures=fixtures,
+            scores=scores,
+        )
+
+    def _admit(
+        self, batch: Batch, matches: Array, entries: Array, effects: RuleEffects
+    ) -> tuple[Array, dict[int, str], list[int], Array]:
+        """The `verdicts`, `rejections`, `outdated` and `pools` of `Recorded`."""
+        store, rejections, outdated = self.store, dict(batch.refused), list[int]()
+
         def admit(some: slice) -> Array:
             barred = self.rules.aliases.barred(matches[some], entries[some])
             return admission.admit(store, matches[some], entries[some], batch.extras[some], barred)
 
+        # A rule bears on the events after it, so those about matches go in runs between rules.
         runs, ruled, start = [], [], 0
         for position, event in batch.rules:
             if (end := int(np.searchsorted(batch.positions, position))) > start:
-                runs.append(admit(slice(start, start := end)))
+                runs.append(admit(slice(start, end)))
+                start = end
             name = StringColumn.of_strings([event.pool])
             ruled.append(pool := int(store.number_pools(name, np.zeros(1, "i4"))[0]))
             try:
@@ -85,43 +121,13 @@ class Register:
             except RatingsError as error:
                 rejections[position] = str(error)
         verdicts = np.concatenate([*runs, admit(slice(start, None))])
+
         for index in np.flatnonzero(verdicts >= CONFLICT).tolist():
             reason = self._reason(verdicts[index], matches[index], entries[index])
             rejections[int(batch.positions[index])] = reason
         outdated += batch.positions[verdicts == OUTDATED].tolist()
-
-        # 2. Work out the matches that the new rows belong to.
         pools = distinct(np.append(entries["pool"], np.array(ruled, "i4")), len(store.pool_list))
-        ids = distinct(store.entries["match_id"][first_row : store.count], store.ids.count)
-        rejoined = np.array(sorted(effects.rejoined), "i4")
-        self.meetings.update(pools, rejoined)
-        results = self._settle_results(ids, rejoined[store.pools["mixed"][rejoined]], restoring)
-
-        # 3. Then what is still to be played.
-        fixtures = np.zeros(0, TRANSITION)
-        if store.pools["expects"][pools].any():
-            self.meetings.update(pools, rejoined[:0])
-            fixtures = self._settle_fixtures(
-                ids, rejoined[store.pools["expects"][rejoined]], results
-            )
-        if len(store.lineups.participants):
-            self._choose_defaults(pools, effects)
-        live = np.flatnonzero((entries["kind"] == LIVE) & (verdicts == ACCEPTED))
-        scores = Scores(matches, entries, batch.extras["minute"]).take(live)
-        if store.pools["expects"][pools].any():
-            scores = self.in_play.update(scores)
-        firsts = int(batch.offsets[:1].sum()), first_new_pool, first_new_team
-        return Recorded(
-            pools,
-            *firsts,
-            verdicts,
-            rejections,
-            sorted(outdated),
-            effects,
-            results,
-            fixtures,
-            scores,
-        )
+        return verdicts, rejections, sorted(outdated), pools
 
     def _settle_results(self, ids: Array, rejoined: Array, restoring: bool) -> Array:
         store = self.store
@@ -140,9 +146,8 @@ class Register:
                 np.add.at(store.pools["sided"], pools, 1 if counts else -1)
         return transitions
 
-    def _settle_fixtures(self, ids: Array, rejoined: Array, results: Array) -> Array:
+    def _settle_fixtures(self, rows: Array, rejoined: Array, results: Array) -> Array:
         store = self.store
-        rows = store.rows_under(ids)
         rows = np.union1d(rows, store.rows_in(rejoined)) if len(rejoined) else rows
         changed = np.append(results["before"], results["after"])
         changed = changed[

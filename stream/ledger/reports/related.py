@@ -19,22 +19,44 @@ def fixture_states(store: MatchStore, rows: Array) -> Array:
 
 
 @inline
-def are_related(one: int, other: int, matches: Array, entries: Array, counts_as: Array) -> bool:
+def _are_alike(one: int, other: int, matches: Array, entries: Array, counts_as: Array) -> bool:
     a, b = entries[one], entries[other]
-    match, other_match = matches[one], matches[other]
-    if match.source == other_match.source or not (match.source and other_match.source):
-        return True
-    if a.kind == VOID or b.kind == VOID or (match.lineup and other_match.lineup):
+    if matches[one].lineup and matches[other].lineup:
         return True
     home, away = counts_as[b.home], counts_as[b.away]
     shared = int(counts_as[a.home] in (home, away)) + int(counts_as[a.away] in (home, away))
-    return shared == 2 or (shared == 1 and match.played_at == other_match.played_at)
+    return shared == 2 or (shared == 1 and matches[one].played_at == matches[other].played_at)
+
+
+@inline
+def are_related(
+    one: int, other: int, matches: Array, entries: Array, top_rows: Array, counts_as: Array
+) -> bool:
+    source, other_source = matches[one].source, matches[other].source
+    if source == other_source or not (source and other_source):
+        return True
+    if entries[one].kind != VOID and entries[other].kind != VOID:
+        return _are_alike(one, other, matches, entries, counts_as)
+    # A void names no teams. It is about those that its source has named under the id, if any.
+    void, named = (one, other) if entries[one].kind == VOID else (other, one)
+    row, has_teams, is_alike = top_rows[entries[void].match_id], False, False
+    while row != NO_ROW and not is_alike:
+        if matches[row].source == matches[void].source and entries[row].kind != VOID:
+            has_teams = True
+            is_alike = entries[named].kind != VOID and _are_alike(
+                row, named, matches, entries, counts_as
+            )
+        row = entries[row].sibling
+    return is_alike or not has_teams
 
 
 @inline
 def _is_first_of_its_source(row: int, matches: Array, entries: Array) -> bool:
     lower = entries[row].sibling
-    while lower != NO_ROW and matches[lower].source != matches[row].source:
+    while lower != NO_ROW and (
+        matches[lower].source != matches[row].source
+        or entries[lower].revision == entries[row].revision
+    ):
         lower = entries[lower].sibling
     return bool(lower == NO_ROW)
 
@@ -63,21 +85,27 @@ def _fixture_states(
 ) -> None:
     for i, row in enumerate(rows):
         fixture, source = entries[row], matches[row].source
-        state, other = OPEN if fixture.current else REPLACED, top_rows[fixture.match_id]
-        is_void = False
-        while other != NO_ROW and state == OPEN:
+        is_replaced, is_voided, is_withdrawn = not fixture.current, False, False
+        last_result = last_void = -1
+        other = top_rows[fixture.match_id]
+        while other != NO_ROW and not is_replaced:
             entry = entries[other]
-            if entry.current and are_related(row, other, matches, entries, counts_as):
+            if entry.current and are_related(row, other, matches, entries, top_rows, counts_as):
                 by_hand = entry.by_hand or not matches[other].source
                 if entry.kind == FIXTURE:
-                    state = REPLACED if _replaces(other, row, matches, entries) else OPEN
+                    is_replaced = _replaces(other, row, matches, entries)
                 elif entry.kind == RESULT:
-                    state = OPEN if is_void else PLAYED
+                    last_result = max(last_result, entry.revision)
                 elif by_hand or matches[other].source == source:
-                    is_void = True
-                    if entry.revision >= fixture.revision:
-                        state = VOIDED if by_hand else WITHDRAWN
+                    last_void = max(last_void, entry.revision)
+                    is_voided |= by_hand and entry.revision >= fixture.revision
+                    is_withdrawn |= entry.revision >= fixture.revision
                 elif entry.revision > fixture.revision:
-                    state = VOIDED if _is_first_of_its_source(other, matches, entries) else OPEN
+                    is_voided |= _is_first_of_its_source(other, matches, entries)
             other = entry.sibling
-        states[i] = state
+        if is_replaced:
+            states[i] = REPLACED
+        elif last_result > last_void:
+            states[i] = PLAYED
+        else:
+            states[i] = VOIDED if is_voided else WITHDRAWN if is_withdrawn else OPEN

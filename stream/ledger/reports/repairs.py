@@ -39,7 +39,8 @@ class Repair(NamedTuple):
 
     by_hand: bool
     revision: int
-    earliness: int
+    tie_break: tuple[bool, str, str]
+    """Whether it is a void, then its id and its source. Arrival has no say."""
     row: int
     content: Array | None
     """One CONTENT record, or None for a void."""
@@ -56,7 +57,7 @@ class Standing(NamedTuple):
 def standing_reports(store: MatchStore, rows: Array) -> Standing:
     """`rows` must have every row that is related to one of them under its id."""
     entries = store.entries
-    rows = rows[np.lexsort([-rows, -entries["revision"][rows], entries["match_id"][rows]])]
+    rows = rows[np.argsort(entries["match_id"][rows], kind="stable")]
     ids, kinds, revisions, by_hand = (
         entries[field][rows] for field in ("match_id", "kind", "revision", "by_hand")
     )
@@ -81,9 +82,18 @@ def standing_reports(store: MatchStore, rows: Array) -> Standing:
     versions = list(map(Version, *columns))
     found: dict[int, Repair | None] = {}
     for start, end in pairwise(np.cumsum([0, *sizes[is_intricate]]).tolist()):
-        found.update(_under_one_id(store, versions[start:end]))
+        found.update(_under_one_id(store, _in_precedence(store, versions[start:end])))
     repairs = {row: repair for row, repair in found.items() if repair}
     return Standing(np.append(plain, np.array(list(found), "i4")), repairs)
+
+
+def _in_precedence(store: MatchStore, versions: list[Version]) -> list[Version]:
+    """From the highest revision down. Arrival only orders one source's events at one revision."""
+    return sorted(
+        versions,
+        key=lambda v: (v.revision, v.by_hand, v.kind == VOID, store.labels[v.source], v.row),
+        reverse=True,
+    )
 
 
 def _under_one_id(
@@ -96,7 +106,7 @@ def _under_one_id(
 
     def offer(report: list[Version], repair: Repair) -> None:
         held = overruled.setdefault(report[0].row, repair)
-        if (repair.revision, repair.by_hand) > (held.revision, held.by_hand) or held is repair:
+        if (repair.revision, *repair[:3]) > (held.revision, *held[:3]):
             overruled[report[0].row] = repair
 
     # A source that joins in above another's first revision is correcting it.
@@ -105,13 +115,13 @@ def _under_one_id(
             latest, first, own_first = other[0], opened_at[other[0].source], report[-1].revision
             takes_turns = first > report[0].revision or own_first > first
             follows = takes_turns and latest.revision > report[0].revision and latest.source
-            if follows and (latest.kind != RESULT or _alike(store, latest, _last_result(report))):
+            if follows and _is_about(store, latest, report, versions):
                 offer(report, _as_repair(store, latest, by_hand=False))
 
     # A file that was renamed and then edited has overruled the repairs before that edit.
     renamed_at = max((report[-1].revision for report in reports if report[-1].is_marked), default=0)
     for repair in reversed([r for r in repairs if r.by_hand or r.revision >= renamed_at]):
-        targets = _targets(store, repair, reports)
+        targets = _targets(store, repair, reports, versions)
         if not targets and repair.kind == RESULT and repair is repairs[0]:
             yield repair.row, None
         if edited := _after_edits(store, repair, targets, versions):
@@ -161,17 +171,16 @@ def _split(versions: list[Version]) -> tuple[list[list[Version]], list[Version]]
 
 
 def _targets(
-    store: MatchStore, repair: Version, reports: list[list[Version]]
+    store: MatchStore, repair: Version, reports: list[list[Version]], versions: list[Version]
 ) -> list[list[Version]]:
     reports = [report for report in reports if _last_result(report)]
     if repair.source and (named := [r for r in reports if r[0].source == repair.source]):
         return named
     if not repair.by_hand:
         reports = [report for report in reports if report[-1].revision < repair.revision]
-    if repair.kind != RESULT:
+    if repair.kind != RESULT and not repair.source:
         return reports
-    # Sources may use one id for different matches.
-    alike = [report for report in reports if _alike(store, repair, _last_result(report))]
+    alike = [report for report in reports if _is_about(store, repair, report, versions)]
     return alike or ([] if repair.source else reports[:1])
 
 
@@ -196,6 +205,11 @@ def _after_edits(
         sided = old["lineup"].any() or new["lineup"].any()
         sided |= repair.content is not None and repair.content["lineup"].any()
         ending = _LINEUP if sided else _ENDING
+        # Fields are compared and copied the way round that the repair has the teams.
+        has_swapped = _are_opposite(new, old) & (not sided)
+        is_opposite = _are_opposite(old if repair.content is None else repair.content, old)
+        turn(new, has_swapped ^ (is_opposite & (not sided)))
+        turn(old, is_opposite & (not sided))
         changed = [f for f in (ending, *_EDITED_TOGETHER) if (new[list(f)] != old[list(f)]).any()]
         # A feed that follows the repair's revision has seen it, and says that it is wrong.
         insists = not version.by_hand and report[0].revision > version.revision
@@ -204,29 +218,42 @@ def _after_edits(
             if insists or ending in changed or any(v.kind != RESULT for v in edits):
                 return None
             continue
-        if insists and not changed:
+        if insists and not (changed or has_swapped.any()):
             return None
-        content, latest = repair.content, new[:1]
-        turn(latest, (content["home"] == old["away"]) & (not sided))
         for field in {field for fields in changed for field in fields}:
-            content[field] = latest[field]
+            repair.content[field] = new[field][0]
+        turn(repair.content, has_swapped.any() & (has_swapped[:1] ^ is_opposite))
         repair = repair._replace(revision=max(repair.revision, report[0].revision))
     return repair
 
 
+def _are_opposite(one: Array, other: Array) -> Array:
+    opposite: Array = (one["home"] == other["away"]) | (one["away"] == other["home"])
+    return opposite
+
+
 def _as_repair(store: MatchStore, version: Version, *, by_hand: bool) -> Repair:
     content = content_of(store, np.array([version.row])) if version.kind == RESULT else None
-    return Repair(by_hand, version.revision, -version.row, version.row, content)
+    [match_id] = store.match_ids(np.array([version.row]))
+    tie_break = content is None, match_id, store.labels[version.source]
+    return Repair(by_hand, version.revision, tie_break, version.row, content)
 
 
 def _last_result(report: list[Version]) -> Version | None:
     return next((version for version in report if version.kind == RESULT), None)
 
 
-def _alike(store: MatchStore, one: Version, other: Version | None) -> bool:
+def _is_about(
+    store: MatchStore, version: Version, report: list[Version], versions: list[Version]
+) -> bool:
+    """Sources may use one id for different matches. A void goes by what its source last named."""
+    own = (v for v in (version, *versions) if v.source == version.source and v.kind != VOID)
+    named, result = next(own, None), _last_result(report)
+    return result is not None and (named is None or _alike(store, named, result))
+
+
+def _alike(store: MatchStore, one: Version, other: Version) -> bool:
     """The same teams, or one of them at the same time, as when the other's name is mended."""
-    if other is None:
-        return False
     rows = np.array([one.row, other.row])
     a, b = (
         {*store.counts_as[[*pair]].tolist()}
