@@ -122,3 +122,7 @@ def test_any_mix_of_events_keeps_the_guarantees(check):
     for seed in SEEDS:
         print("seed", seed)
         check(unruly_events(seed))
+
+
+def test_a_match_with_two_repairs_of_its_time_joins_the_same_reports_in_any_order():
+    check_order(unruly_events(406))

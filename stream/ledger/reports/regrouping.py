@@ -46,7 +46,8 @@ def groups_with_repairs(
     guises |= {(places[repair], row) for row, repair in said.items() if repair in places}
     groups = grouped(guises)
 
-    repair_of = {groups.first[places[row]]: repair for row, repair in said.items()}
+    by_rank = sorted(said, key=lambda row: repairs[row][:3])  # A match follows its greatest.
+    repair_of = {groups.first[places[row]]: said[row] for row in by_rank}
     mates = np.flatnonzero(np.isin(groups.first, list(repair_of))).tolist()
     spread = guises | {(mate, repair_of[groups.first[mate]]) for mate in mates}
     return groups if spread == guises else grouped(spread)
