@@ -9,6 +9,8 @@ from stream.columns.interner import ABSENT, Interner, as_texts
 from stream.events.times import DAY
 from stream.ledger.store import MatchStore
 
+_BLOCK = 100_000  # Bounds the memory that indexing a whole pool takes.
+
 
 class Meetings:
     """A hash index by teams and day. It holds only the pools that need it."""
@@ -34,6 +36,11 @@ class Meetings:
             older = store.entries["pool"][: store.count - len(rows)]
             rows = np.append(np.flatnonzero(np.isin(older, afresh)).astype("i4"), rows)
         rows = self._findable(rows[self._is_indexed[store.entries["pool"][rows]]])
+        for start in range(0, len(rows), _BLOCK):
+            self._add(rows[start : start + _BLOCK])
+
+    def _add(self, rows: Array) -> None:
+        store = self._store
         known, keys = self._days.count, as_texts(day_keys(store.reports(rows)))
         days = self._days.intern(keys, np.arange(len(rows)), store.entries["pool"][rows])
         self._firsts = with_room(self._firsts, self._days.count)
