@@ -38,7 +38,8 @@ def _snapshots_apart(tmp_path_factory):
 def shared():
     """The folder beside the checkout that holds real results in `data` and samples in `inputs`."""
     if not (SHARED / "data").is_dir():
-        pytest.skip("the real data sets are not beside this checkout")
+        reason = "the real data sets are not beside this checkout"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return SHARED
 
 
