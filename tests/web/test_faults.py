@@ -99,7 +99,7 @@ def test_a_refused_upload_is_freed_without_waiting_for_the_collector(api, monkey
         held.append(weakref.ref(rows))
         raise RatingsError("No.")
 
-    monkeypatch.setattr("stream.web.routes.writes.publish", refuse)
+    monkeypatch.setattr("stream.web.routes.uploads.publish", refuse)
     gc.disable()
     try:
         assert api.post("/api/files?name=a.csv", content=b"a").status_code == 422
@@ -165,7 +165,8 @@ def test_a_parameter_that_would_be_ignored_is_refused(api):
     for path, advice in (
         ("table?asof=2020-01-01", 'Did you mean "as_of"'),
         ("table?pool=a&pool=b", "Give it once"),
-        ("pools?pool=a", "takes no parameters"),
+        ("pools?pool=a", "Choose from: known_at"),
+        ("jobs/1?pool=a", "takes no parameters"),
     ):
         reply = api.get(f"/api/{path}")
         assert reply.status_code == 400 and advice in reply.json()["error"]
