@@ -4,7 +4,8 @@ import asyncio
 import logging
 import threading
 import time
-from collections.abc import Coroutine, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from stream.errors import LogLostError, LogUnavailableError
@@ -19,6 +20,7 @@ Answer = TypeVar("Answer")
 
 # Other producers' transactions time out after a minute, unless they asked for longer.
 _OPEN_TRANSACTION_WAIT_S = 75.0
+_SECOND_LOOK_S = 2.0
 _LOOK_AT_TOPICS_EVERY_S = 1.0
 
 # Without a handler, Python would print aiokafka's every retry.
@@ -52,31 +54,41 @@ class Connection:
     def require_same_topics(self, *, now: bool = False) -> None:
         """Raise if one has been deleted since it was found. Offsets into it would mean nothing."""
         if now or time.monotonic() - self._looked_at > _LOOK_AT_TOPICS_EVERY_S:
-            found = self.run(self.admin.describe(self.topics))
-            ids = {name: topic.id for name, topic in self.topics.items()}
-            if loss := first_loss(self.cluster, ids, found):
-                self._looked_at = float("-inf")
-                raise LogLostError(loss)
-            self.topics, self._looked_at = found, time.monotonic()
+            self._compare(self.run(self.admin.describe(self.topics)))
+
+    def _compare(self, found: dict[str, Topic]) -> None:
+        ids = {name: topic.id for name, topic in self.topics.items()}
+        if loss := first_loss(self.cluster, ids, found):
+            self._looked_at = float("-inf")
+            raise LogLostError(loss)
+        self.topics, self._looked_at = found, time.monotonic()
+
+    def _reading(self, step: Callable[[], Coroutine[Any, Any, Answer]]) -> Answer:
+        self.require_same_topics()
+        try:
+            return self.run(step())
+        except LogUnavailableError:
+            # A topic that was deleted since the last look never answers, like a lost broker.
+            with suppress(LogUnavailableError, TimeoutError):
+                looking = asyncio.wait_for(self.admin.describe(self.topics), _SECOND_LOOK_S)
+                self._compare(self.run(looking))
+            raise
 
     def topic_partitions(self, *names: str) -> list[TopicPartition]:
         topics = self.topics
         return [(n, p) for n in names if n in topics for p in range(topics[n].partitions)]
 
     def starts(self, partitions: Sequence[TopicPartition]) -> dict[TopicPartition, int]:
-        self.require_same_topics()
-        return self.run(self._readers.starts(partitions))
+        return self._reading(lambda: self._readers.starts(partitions))
 
     def ends(
         self, partitions: Sequence[TopicPartition], *, committed: bool = False
     ) -> dict[TopicPartition, int]:
         """The offsets after all that has been written, or all that a reader can see so far."""
-        self.require_same_topics()
-        return self.run(self._readers.ends(partitions, committed=committed))
+        return self._reading(lambda: self._readers.ends(partitions, committed=committed))
 
     def fetch(self, positions: Offsets, wait_s: float) -> list[Fetch]:
-        self.require_same_topics()
-        return self.run(self._readers.fetch(positions, wait_s))
+        return self._reading(lambda: self._readers.fetch(positions, wait_s))
 
     def read(self, starts: Offsets, ends: Offsets) -> Iterator[Fetch]:
         """Every committed record between two sets of offsets, waiting for open transactions."""
