@@ -5,7 +5,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [rate.yaml, value.yaml, server.yaml]
 images:
-  - { name: rating-stream, newTag: 0.2.0 }
+  - { name: rating-stream, newTag: 0.3.0 }
 configMapGenerator:
   - name: ratings
     literals:
