@@ -144,8 +144,8 @@ def restatement_under_a_quota(broker, prefix, folder, teams=400_000):
             try:
                 started = time.monotonic()
                 publish(log, [settings({"elo": {"k": 31}, "poisson": {}})])
-                ends = log.end_of_inputs()
-                wait_until(lambda: log.checkpoints() == ends, "the restatement", 600)
+                # The end may be read before the commit's marker lands, so a checkpoint can pass it.
+                log.wait_for_checkpoints(log.end_of_inputs(), timeout_s=600)
                 took_s = time.monotonic() - started
             finally:
                 _set_quota(broker, "--delete-config", "producer_byte_rate")
