@@ -107,6 +107,14 @@ class Log(ABC):
     def check(self) -> None:  # noqa: B027
         """Raise RatingsError, naming the remedy, if the log has lost history or is set to."""
 
+    def check_inputs(self) -> None:
+        """As `check`, but for only the faults that would leave a backup short of some inputs."""
+        self.check()
+
+    def homes_as_rated(self) -> Callable[[str], int]:
+        """`home_of` as it was for the inputs before the checkpoints."""
+        return self.home_of
+
     def records_of(self, pools: Sequence[str]) -> Iterator[Sequence[bytes]]:
         """Every input in the partitions that hold some pools."""
         if homes := set(map(self.home_of, pools)):

@@ -4,16 +4,18 @@ import asyncio
 import gc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
 from types import SimpleNamespace
 
 import msgspec
 import pytest
 from confluent_kafka import Producer
-from confluent_kafka.admin import ConfigResource
+from confluent_kafka.admin import ConfigResource, NewPartitions
 
-from stream import RatingsError, open_log, verify
+from stream import RatingsError, export, open_log, verify
 from stream.errors import LogUnavailableError
 from stream.events.outputs import Checkpoint
+from stream.log.kafka.cluster import home_partition
 from stream.log.kafka.transactions import TransactionalProducer
 from stream.log.kafka.wire import records_of
 from stream.workers.health import Health
@@ -31,6 +33,11 @@ def store_checkpoint(log, version):
     stored = msgspec.json.encode(Checkpoint(version, 1, 0, log.partitions, 0, {}))
     log.send({("checkpoints", 0): records_of([b"0"], [stored])})
     list(log.read({}, log.ends([("checkpoints", 0)])))
+
+
+def exported(log, **options):
+    export(file := BytesIO(), log, **options)
+    return [msgspec.json.decode(line)["match_id"] for line in file.getvalue().splitlines()]
 
 
 def as_format_1(kafka, prefix, admin):
@@ -61,6 +68,8 @@ def test_results_that_were_deleted_and_grew_again_are_refused_by_every_process(
         for use in (lambda: log.append(*ONE), lambda: verify(log), log.table):
             with pytest.raises(RatingsError, match="results was deleted and created again"):
                 use()
+        with pytest.raises(RatingsError, match="results was deleted and created again"):
+            exported(log)  # It would replace a whole backup with a part.
 
 
 @pytest.mark.parametrize("topic", ["results", "changes", "checkpoints", "identity"])
@@ -75,10 +84,32 @@ def test_a_deleted_topic_is_never_created_again_and_the_results_can_be_saved(
     assert not exists(admin, prefix + topic)
     if topic != "results":
         with open_log(kafka, prefix) as log:
-            assert [record for read in log.inputs({}) for record in read.records] == ONE[0]
+            assert exported(log) == ["m"]
             assert set(log.checkpoints().values()) == {0}
             with pytest.raises(RatingsError, match="has been deleted"):
                 log.outputs(["changes"], {})
+
+
+def test_a_log_that_has_been_given_more_partitions_is_exported_whole(kafka, prefix, admin):
+    pools = [f"pool-{number}" for number in range(12)]
+
+    def records(match_id):
+        return encoded([result(match_id, "A", "B", pool=pool) for pool in pools])
+
+    with open_log(kafka, prefix) as log:
+        log.append(records("before"), pools)
+        for partition, end in log.end_of_inputs().items():
+            stored = msgspec.json.encode(Checkpoint(2, 1, partition, log.partitions, end, {}))
+            log.send({("checkpoints", partition): records_of([b"%d" % partition], [stored])})
+    done(admin.create_partitions([NewPartitions(prefix + "results", 7)]))
+    feed = Producer({"bootstrap.servers": kafka.removeprefix("kafka://")})
+    for pool, record in zip(pools, records("after"), strict=True):
+        feed.produce(prefix + "results", record, partition=home_partition(pool.encode(), 7))
+    feed.flush()
+    assert "ratings export" in refusal(kafka, prefix)
+    with open_log(kafka, prefix) as log:
+        assert sorted(exported(log)) == ["after"] * 12 + ["before"] * 12
+        assert exported(log, pool=pools[0]) == ["before", "after"]
 
 
 def test_a_log_of_format_1_gains_its_new_topics_and_an_identity(kafka, prefix, admin):

@@ -91,7 +91,7 @@ def _write_without(
 
 
 def _write_events(log: Log, pool: str | None, file: IO[bytes], warn: Callable[[str], None]) -> int:
-    log.check()
+    log.check_inputs()  # For most other faults, a backup is the remedy.
     ledger: Register | None = Register()
     pools, written, left_out = set[str](), 0, 0
     for batch, recorded_at in _batches(log):
@@ -120,7 +120,7 @@ def _write_events(log: Log, pool: str | None, file: IO[bytes], warn: Callable[[s
 
 def _batches(log: Log) -> Iterator[tuple[Batch, Array]]:
     """Each record once. A stray that no worker has forwarded yet comes last, as its copy will."""
-    router, forwarded = Router(log.partitions, log.home_of), log.checkpoints()
+    router, forwarded = Router(log.partitions, log.homes_as_rated()), log.checkpoints()
     waiting, waiting_since = [], []
     for inputs in log.inputs({}):
         batch, strays = router.split(batch_of(inputs))

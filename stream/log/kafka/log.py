@@ -9,7 +9,7 @@ import numpy as np
 
 from stream.columns.strings import StringColumn
 from stream.errors import LogLostError, RatingsError
-from stream.events.outputs import TableRow
+from stream.events.outputs import Checkpoint, TableRow
 from stream.ledger.outbox import TABLE, Records, pool_key_start
 from stream.log.contract import Cursor, Inputs, Log, Output, Positions
 from stream.log.kafka import topics
@@ -17,7 +17,7 @@ from stream.log.kafka.checkpoints import decode, last_checkpoints
 from stream.log.kafka.cluster import Cluster, Offsets, TopicPartition, home_partition
 from stream.log.kafka.connection import Connection
 from stream.log.kafka.identity import find_loss, read_identity, record_identity
-from stream.log.kafka.topics import RESULTS
+from stream.log.kafka.topics import CHECKPOINTS, RESULTS
 from stream.log.kafka.transactions import Writes
 from stream.log.kafka.wire import HEADER_BYTES, RecordBatch, record_batches
 
@@ -47,6 +47,7 @@ class KafkaLog(Connection, Log):
             self.find_topics()
             identity = read_identity(self)
             self._has_identity, self._loss = identity is not None, find_loss(self, identity)
+            self._first_results = {RESULTS: identity.topics[RESULTS]} if identity else {}
             if not self._loss:
                 self.topics = self.run(topics.create_missing(self.admin, self.topics))
                 break
@@ -75,6 +76,15 @@ class KafkaLog(Connection, Log):
             self.settings = self.settings._replace(fault=fault)
         if self.settings.fault:
             raise RatingsError(self.settings.fault)
+        self._require_every_input(last)
+
+    def check_inputs(self) -> None:
+        self.require_same_topics(now=True)
+        if loss := topics.first_loss(self.cluster, self._first_results, self.topics):
+            raise LogLostError(loss)
+        self._require_every_input(last_checkpoints(self))
+
+    def _require_every_input(self, last: Mapping[int, Checkpoint]) -> None:
         results = self.topic_partitions(RESULTS)
         starts, ends = self.starts(results), self.ends(results)
         for (_, number), start in starts.items():
@@ -94,6 +104,11 @@ class KafkaLog(Connection, Log):
         if pool not in self._homes:
             self._homes[pool] = home_partition(pool.encode(), self.partitions)
         return self._homes[pool]
+
+    def homes_as_rated(self) -> Callable[[str], int]:
+        counts = [stored.partitions for stored in last_checkpoints(self).values()]
+        counts += [len(self.topic_partitions(CHECKPOINTS)) or self.partitions, self.partitions]
+        return lambda pool: home_partition(pool.encode(), min(counts))
 
     def append(self, records: Sequence[bytes], pools: Sequence[str]) -> dict[int, int]:
         self._require_whole()
