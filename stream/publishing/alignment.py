@@ -75,13 +75,20 @@ def _meeting(dated: pl.Expr) -> pl.Expr:
 
 def _keys_in_doubt(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     """Those of all undated rows; and of changed rows that share a key, or want another's id."""
-    same = [*REPORT, "key", "content"]
-    changed = pl.concat(a.join(b, same, "anti").select(_KEY) for a, b in ((old, new), (new, old)))
     shared = [f.filter(pl.col("key") != pl.col("match_id")).select(_KEY) for f in (old, new)]
     mended = old.filter(~pl.col("match_id").str.starts_with(pl.col("key")))
     shared.append(new.join(mended, REPORT, "semi").select(_KEY))
     undated = new.filter(~pl.col("dated")).select(_KEY)
-    return pl.concat([changed.join(pl.concat(shared), _KEY, "semi"), undated])
+    # A row has also changed if its id now comes at another place among those of its key.
+    old, new = (
+        frame.join(pl.concat(shared), _KEY, "semi", maintain_order="left").with_columns(
+            place=pl.int_range(pl.len()).over(_KEY)
+        )
+        for frame in (old, new)
+    )
+    same = [*REPORT, "key", "content", "place"]
+    changed = (a.join(b, same, "anti").select(_KEY) for a, b in ((old, new), (new, old)))
+    return pl.concat([*changed, undated])
 
 
 def _ids_for(old: pl.DataFrame, new: pl.DataFrame, mended: pl.Series) -> list[str]:
