@@ -82,7 +82,7 @@ def two_sources(pool, chance):
 class LiveFeed:
     """Sends until it is stopped. librdkafka's partitioner is not ours, so most records stray."""
 
-    def __init__(self, servers, topic, seed, per_second=300):
+    def __init__(self, servers, topic, seed, per_second=300, pools=POOLS):
         self.sent, self._failures = [], []
         self._producer = Producer(
             {
@@ -95,10 +95,10 @@ class LiveFeed:
             }
         )
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._send, args=(topic, seed, per_second))
+        records = (sent for sent in untidy_records(seed) if sent[0] in pools)
+        self._thread = threading.Thread(target=self._send, args=(topic, records, per_second))
 
-    def _send(self, topic, seed, per_second):
-        records = untidy_records(seed)
+    def _send(self, topic, records, per_second):
         while not self._stopping.wait(10 / per_second):
             for pool, record in itertools.islice(records, 10):
                 self._producer.produce(topic, record, pool)

@@ -1,6 +1,6 @@
 """Faults, in a seeded order, on real brokers and workers under a live feed.
 
-The soak test is `python -m tests.faults.harness`. It also runs each of `scenarios.py`.
+The soak test is `python -m tests.faults.harness`. It also runs each of `SCENARIOS`.
 """
 
 import argparse
@@ -18,17 +18,17 @@ import pytest
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
-from stream import open_log, verify
-from stream.errors import LogUnavailableError
+from stream import open_log
 from stream.workers.kafka.faust_internals import SESSION_TIMEOUT_S
-from tests.faults.checker import TOPICS, faults_in, read_run
+from tests.faults import scenarios, upgrades
 from tests.faults.feed import LiveFeed
+from tests.faults.runs import violations, wait_until_rated
 from tests.faults.sabotaged_worker import COMMIT_STEPS, SNAPSHOT_STEPS, sabotaged
-from tests.faults.scenarios import SCENARIOS, memory_mb
 from tests.support.processes import Broker, Worker, wait_until
 
 FAULTS = ["kill", "terminate", "pause", "join", "leave", "kill-broker", "delete-group"]
 FAULTS += [*COMMIT_STEPS, *SNAPSHOT_STEPS]
+SCENARIOS = scenarios.SCENARIOS | {upgrades.upgrade_from_0_2: {}}
 
 
 class Harness:
@@ -50,17 +50,11 @@ class Harness:
                     self.inflict(fault)
                     self.wait_until_rated()
                     report(f"{number:3} {fault:18} {time.monotonic() - started:5.1f} s")
-            for _ in ("as sent", "as forwarded"):
-                self.wait_until_rated()
-            self.largest_worker_mb = max(map(memory_mb, self.workers))
+            wait_until_rated(self.log, self.workers, forwarded=True)
+            self.largest_worker_mb = max(map(scenarios.memory_mb, self.workers))
             while self.workers:
                 assert self.workers.pop().stop() == 0
-            # A worker that was killed may have left a transaction open, which would hide records.
-            places = self.log.topic_partitions(*TOPICS)
-            wait_until(lambda: self.log.ends(places) == self.log.ends(places, committed=True))
-            unverified = [f"verify found {found}" for found in verify(self.log).differences]
-        run = read_run(self.broker.servers, self.prefix)
-        return faults_in(run, feed.sent) + unverified, feed.sent
+            return violations(self.log, feed.sent), feed.sent
 
     def inflict(self, fault):
         if fault in (*COMMIT_STEPS, *SNAPSHOT_STEPS, "no-transaction"):
@@ -139,16 +133,7 @@ class Harness:
             )
 
     def wait_until_rated(self):
-        """Nothing restarts a worker here: those that are left must recover by themselves."""
-        ends = {}
-
-        def rated():
-            assert all(worker.alive for worker in self.workers), "a worker gave up"
-            with suppress(LogUnavailableError):
-                ends.update(ends or self.log.end_of_inputs())
-                return all(at >= ends[p] for p, at in self.log.checkpoints().items())
-
-        wait_until(rated, "the workers to catch up", 180)
+        wait_until_rated(self.log, self.workers)
 
 
 def soak(count, brokers, seed):

@@ -8,8 +8,13 @@ from pathlib import Path
 import pytest
 
 from stream import open_log, verify
+from stream.events.outputs import FORMAT_VERSION
+from stream.ledger.outbox import MATCHES
+from stream.log.kafka.checkpoints import last_checkpoints
+from stream.log.kafka.topics import IDENTITY
 from stream.log.kafka.wire import records_of
 from stream.workers.follower import writer_for
+from tests.faults.topics import admin_of, delete
 from tests.support.events import encoded, result
 from tests.support.logs import read_outputs, settle
 from tests.support.processes import Worker
@@ -55,12 +60,14 @@ def assert_opens_whole_and_goes_on(log, stored):
         encoded([result("m5", "Åby", "Côte Rovers", day=28, pool="league")]), ["league"]
     )
     settle(log)
-    last = {}
-    for event in read_outputs(log, "changes"):
+    last, changes = {}, read_outputs(log, "changes")
+    for event in changes:
         for change in event["changes"]:
             key = event["pool"], change["team"], change["model"]
             assert last.get(key, change["before"]) == change["before"]
             last[key] = change["after"]
+    announced = Counter((e["pool"], e["match_id"]) for e in changes if e["cause"] == "result")
+    assert set(announced.values()) == {1} and ("league", "m5") in announced
     assert last["league", "Åby", "elo"] > recorded[-1]["ratings"]["elo"]
 
 
@@ -74,7 +81,13 @@ def test_a_stored_sqlite_log_gives_its_recorded_table(stored, tmp_path):
 def test_stored_topics_give_their_recorded_table(stored, kafka, prefix, tmp_path):
     with open_log(kafka, prefix) as log:
         send_again(log, stored)
-        with Worker("rate", kafka, prefix, tmp_path) as worker:
-            worker.wait_until_ready()
-            settle(log)
-            assert_opens_whole_and_goes_on(log, stored)
+    if stored.name == "v1":
+        for later_topic in (IDENTITY, MATCHES):
+            delete(admin_of(kafka), prefix + later_topic)
+
+    with open_log(kafka, prefix) as log, Worker("rate", kafka, prefix, tmp_path) as worker:
+        worker.wait_until_ready()
+        settle(log)
+        # This is what makes a worker of an earlier format stop, in any partition that it is given.
+        assert [c.format for c in last_checkpoints(log).values()] == [FORMAT_VERSION] * 4
+        assert_opens_whole_and_goes_on(log, stored)

@@ -11,6 +11,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 RATINGS = [sys.executable, "-m", "stream"]
+PATIENCE_S = 180
+"""For what must come in the end. It only stops a hang, so it allows for a busy, cold machine."""
 
 
 def free_ports(count=1):
@@ -26,7 +28,7 @@ def free_ports(count=1):
             continue
 
 
-def wait_until(condition, what="the condition", timeout_s=120):
+def wait_until(condition, what="the condition", timeout_s=PATIENCE_S):
     deadline = time.monotonic() + timeout_s
     while not (found := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
@@ -82,8 +84,9 @@ class Worker:
 
     def get(self, path):
         """The status and the body; 0 while nothing listens."""
+        address = f"http://127.0.0.1:{self.port}{path}"
         try:
-            with urllib.request.urlopen(f"http://127.0.0.1:{self.port}{path}", timeout=5) as reply:
+            with urllib.request.urlopen(address, timeout=PATIENCE_S) as reply:
                 return reply.status, reply.read().decode()
         except urllib.error.HTTPError as refusal:
             return refusal.code, refusal.read().decode()
@@ -91,7 +94,7 @@ class Worker:
             return 0, ""
 
     def wait_until_ready(self):
-        wait_until(lambda: not self.alive or self.get("/ready")[0] == 200, "a worker", 180)
+        wait_until(lambda: not self.alive or self.get("/ready")[0] == 200, "a worker")
         assert self.alive, self.output.read_text()
         return self
 
@@ -101,7 +104,7 @@ class Worker:
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
-        return self.process.wait(60)
+        return self.process.wait(PATIENCE_S)
 
     def __enter__(self):
         return self
