@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import Any
@@ -13,11 +13,13 @@ from stream.codec.decoding import decode_events
 from stream.errors import RatingsError, UnknownNameError
 from stream.events.inputs import DEFAULT_POOL, clean_name
 from stream.events.limits import MAX_NAME_LENGTH
+from stream.events.statuses import CALLED_OFF, NOT_STARTED, UNFINISHED, status_key
 
 Event = dict[str, Any]
 
 _IN_A_READ = 10_000
 _SHORTEST_WORD = 3
+_NOT_FINAL = CALLED_OFF | NOT_STARTED | UNFINISHED
 _SHORTENED = re.compile(r"~[0-9a-f]{16}(/[0-9]+)?$")
 """The end of a made id that was too long, and so is a hash of its names."""
 
@@ -45,9 +47,10 @@ class Forgetting:
         for line, event in self._decoded():
             changed, is_theirs = self._without_names(event), self._is_theirs(event)
             others = [changed.get(field, "") for field in ("pool", "competition", "season")]
-            self.left += any(self._whole.search(str(text)) for text in others)
+            self.left += any(map(self._whole.search, _texts_in(others)))
             # An ignored field may say anything about them.
-            if changed != event or is_theirs or self._whole.search(_ignored_in(line, event)):
+            ignored = Counter(_texts_in(msgspec.json.decode(line))) - Counter(_texts_in(event))
+            if changed != event or is_theirs or any(map(self._whole.search, ignored)):
                 yield msgspec.json.encode(changed) + b"\n"
             else:
                 yield line
@@ -117,9 +120,14 @@ class Forgetting:
             return name and self._sources.get(clean_name(name), name)
 
         def label(text: Any) -> Any:
-            if not isinstance(text, str) or (other := team(text)) != text:
+            if not isinstance(text, str) or team(text) != text:
                 return team(text)
-            return self._whole.sub(self._mark, other)[:MAX_NAME_LENGTH]
+            other, found = self._whole.subn(self._mark, clean_name(text))
+            return other[:MAX_NAME_LENGTH] if found else text
+
+        def status(text: str | None) -> Any:
+            """One that the ledger acts on stays, though "HT" may be a player's initials too."""
+            return text if status_key(text or "") in _NOT_FINAL else label(text)
 
         def publisher(mark: str) -> str:
             name, at, revision = mark.rpartition("@")
@@ -130,6 +138,7 @@ class Forgetting:
                 return {team(key): setting(inner) for key, inner in value.items()}
             return value
 
+        of_settings = {"anchor": team, "controls": lambda names: [*map(label, names)]}
         ids = self._ids.get(_pool_of(event), {})
         changes: dict[str, Callable[[Any], Any]] = {
             **dict.fromkeys(("home", "away", "name", "same_as"), team),
@@ -138,18 +147,24 @@ class Forgetting:
             "source": source,
             "trust": lambda names: [*map(source, names)],
             "published_as": publisher,
-            "labels": lambda labels: {name: label(text) for name, text in labels.items()},
+            "status": status,
+            "labels": lambda labels: {label(name): label(text) for name, text in labels.items()},
+            "numbers": lambda numbers: {label(name): pair for name, pair in numbers.items()},
             "models": lambda models: {
-                model: {k: team(v) if k == "anchor" else setting(v) for k, v in settings.items()}
+                model: {k: of_settings.get(k, setting)(v) for k, v in settings.items()}
                 for model, settings in models.items()
             },
         }
         return {k: changes[k](v) if k in changes else v for k, v in event.items()}
 
 
-def _ignored_in(line: bytes, event: Event) -> str:
-    fields = msgspec.json.decode(line)
-    return str([value for name, value in fields.items() if name not in event] or "")
+def _texts_in(value: Any) -> Iterator[str]:
+    """Every key and text at any depth, with its accents composed as a name's are."""
+    if isinstance(value, str):
+        yield clean_name(value)
+    elif isinstance(value, dict | list | tuple):
+        for inner in value.items() if isinstance(value, dict) else value:
+            yield from _texts_in(inner)
 
 
 def _pool_of(event: Event) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import unicodedata
 
 import pytest
 from hypothesis import given, settings
@@ -56,6 +57,36 @@ def test_no_trace_is_left_in_names_ids_sides_labels_sources_settings_or_notes(lo
     assert b"lee" not in backup.lower()
     assert ratings(backup) == ratings(log, "Ann Lee")
     assert warnings == ["These count as the same person, and were replaced too: Annie."]
+
+
+DECOMPOSED = unicodedata.normalize("NFD", "Åsa Lind")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"status": "Åsa Lind retired"},
+        {"note": "Umpire:\nÅsa Lind"},
+        {"note": DECOMPOSED},
+        {"Åsa Lind": "present"},
+        {"stats": {"home_shots": 3, "kept_by": "Åsa Lind"}},
+        {"labels": {"judge": f"by {DECOMPOSED}"}},
+        {"labels": {"Åsa Lind": True}},
+        {"labels": ["Åsa Lind"]},
+        {"numbers": {"Åsa Lind's marks": [3, 4]}},
+    ],
+    ids=str,
+)
+def test_no_trace_is_left_however_another_event_mentions_them(log, fields):
+    stream.publish(lines(result("1", "Åsa Lind", "Bob"), result("2", "Cy", "Bob", **fields)), log)
+    backup = without("Åsa Lind", log)
+    assert b"Lind" not in backup
+    assert ratings(backup) == ratings(log, "Åsa Lind")
+
+
+def test_a_status_that_is_also_a_players_initials_keeps_its_meaning(log):
+    stream.publish(lines(result("1", "HT", "Bob"), result("2", "Cy", "Bob", status="HT")), log)
+    assert ratings(without("HT", log)) == ratings(log, "HT")
 
 
 def test_a_namesake_and_other_peoples_events_are_untouched(log):
