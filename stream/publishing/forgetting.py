@@ -138,7 +138,10 @@ class Forgetting:
                 return {team(key): setting(inner) for key, inner in value.items()}
             return value
 
-        of_settings = {"anchor": team, "controls": lambda names: [*map(label, names)]}
+        of_settings: dict[str, Callable[[Any], Any]] = {
+            "anchor": team,
+            "controls": lambda names: [*map(label, names)],
+        }
         ids = self._ids.get(_pool_of(event), {})
         changes: dict[str, Callable[[Any], Any]] = {
             **dict.fromkeys(("home", "away", "name", "same_as"), team),
