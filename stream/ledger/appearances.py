@@ -35,17 +35,23 @@ def seat_of(team: int, lineup: int, lineups: Lineups) -> Seat:
 
 def appearances(matches: Array, lineups: Lineups) -> tuple[Array, Array]:
     """The teams of each match in turn, and the index of each one's match."""
-    numbers = matches["lineup"]
-    if not len(lineups.participants) or not numbers.any():
-        teams = np.column_stack([matches["home"], matches["away"]]).ravel()
+    pairs = matches["home"], matches["away"]
+    return spread(*pairs, matches["lineup"], lineups.participants["team"], lineups.bounds)
+
+
+def spread(
+    home: Array, away: Array, lineups: Array, players: Array, bounds: Array
+) -> tuple[Array, Array]:
+    """As `appearances`, from the matches' columns and one of the participants'."""
+    if not len(players) or not lineups.any():
+        teams = np.column_stack([home, away]).ravel()
         return teams, np.arange(len(teams)) // 2
-    starts = lineups.bounds[numbers]
-    sizes = np.where(numbers > 0, lineups.bounds[numbers + 1] - starts, 2)
-    owners = np.arange(len(matches)).repeat(sizes)
+    starts = bounds[lineups]
+    sizes = np.where(lineups > 0, bounds[lineups + 1] - starts, 2)
+    owners = np.arange(len(lineups)).repeat(sizes)
     places = np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]
-    of_pairs = np.where(places == 0, matches["home"][owners], matches["away"][owners])
-    of_lineups = lineups.participants["team"][starts[owners] + places]
-    return np.where(numbers[owners] > 0, of_lineups, of_pairs), owners
+    of_pairs = np.where(places == 0, home[owners], away[owners])
+    return np.where(lineups[owners] > 0, players[starts[owners] + places], of_pairs), owners
 
 
 def tally(matches: Array, lineups: Lineups, teams: int) -> tuple[Array, Array]:

@@ -33,8 +33,9 @@ class DryRun:
     ) -> None:
         self.register = Register()
         pools = ledger.store.pool_names.find(batch.texts.take(batch.entries["pool"]), 0)
-        rules = _held_rules(ledger, batch, pools)
-        if len(rows := _held_rows(ledger.store, batch, pools, rules, joins)):
+        rows = _held_rows(ledger, batch, pools, joins)
+        rules = _held_rules(ledger, batch, pools, None if joins else rows)
+        if len(rows):
             self.register.record(_excerpt(ledger.store, rows))
         if rules:
             self.register.record(read_batch([msgspec.json.encode(rule) for rule in rules]))
@@ -85,18 +86,22 @@ class DryRun:
         )
 
 
-def _held_rules(ledger: Register, batch: Batch, pools: Array) -> list[PoolEvent]:
+def _held_rules(
+    ledger: Register, batch: Batch, pools: Array, rows: Array | None
+) -> list[PoolEvent]:
+    """With `rows`, the aliases are only those that follow from their names and the batch's."""
     store, rules = ledger.store, ledger.rules
     ruled = {store.pool_numbers.get(event.pool, ABSENT) for _, event in batch.rules}
     named = ruled | set(np.unique(pools).tolist())
     held: list[PoolEvent] = [rules.settings_events[p] for p in named & rules.settings_events.keys()]
     held += [rules.policies[pool] for pool in named & rules.policies.keys()]
-    for pool in named & rules.aliases.by_pool.keys():
-        aliases, entries = rules.aliases.by_pool[pool], batch.entries[pools == pool]
-        playing = batch.texts.take(np.concatenate([entries["home"], entries["away"]])).strings()
-        needs_all = pool in ruled or store.pools["mixed"][pool] or batch.matches["lineup"].any()
+    if not (aliased := named & rules.aliases.by_pool.keys()):
+        return held
+    names = None if rows is None or batch.matches["lineup"].any() else _names(store, batch, rows)
+    for pool in aliased:
+        aliases = rules.aliases.by_pool[pool]
         needed: dict[str, Alias] = {}
-        for name in aliases if needs_all or len(playing) > len(aliases) else playing:
+        for name in aliases if names is None or len(names) > len(aliases) else names:
             while name in aliases and name not in needed:
                 needed[name] = aliases[name]
                 name = aliases[name].same_as
@@ -104,17 +109,25 @@ def _held_rules(ledger: Register, batch: Batch, pools: Array) -> list[PoolEvent]
     return held
 
 
-def _held_rows(
-    store: MatchStore, batch: Batch, pools: Array, rules: list[PoolEvent], joins: bool
-) -> Array:
+def _names(store: MatchStore, batch: Batch, rows: Array) -> list[str]:
+    entries, named = batch.entries, np.unique(store.named_in(rows)[0])
+    return [
+        *batch.texts.take(np.union1d(entries["home"], entries["away"])).strings(),
+        *(name for alias in _aliases(batch) for name in (alias.name, alias.same_as)),
+        *(store.teams[team] for team in named.tolist()),
+    ]
+
+
+def _aliases(batch: Batch) -> list[Alias]:
+    return [event for _, event in batch.rules if isinstance(event, Alias)]
+
+
+def _held_rows(ledger: Register, batch: Batch, pools: Array, joins: bool) -> Array:
     """Each version under the batch's ids, and matches between names that an alias may merge."""
-    known = pools != ABSENT
+    store, known = ledger.store, pools != ABSENT
     ids = store.ids.find(batch.texts.take(batch.entries["match_id"][known]), pools[known])
-    if any(isinstance(event, Alias) for _, event in batch.rules):
-        aliases = [
-            e for e in (*rules, *(event for _, event in batch.rules)) if isinstance(e, Alias)
-        ]
-        ids = np.append(ids, store.entries["match_id"][_among_aliases(store, aliases)])
+    if aliases := _aliases(batch):
+        ids = np.append(ids, store.entries["match_id"][_among_aliases(ledger, aliases)])
     rows = store.rows_under(np.unique(ids[ids != ABSENT]))
     if joins and known.any():
         results = known & (batch.entries["kind"] == RESULT)
@@ -126,17 +139,18 @@ def _held_rows(
     return np.unique(rows)
 
 
-def _among_aliases(store: MatchStore, aliases: list[Alias]) -> Array:
+def _among_aliases(ledger: Register, aliases: list[Alias]) -> Array:
+    """The rows in which a name that they may move meets one that it may then count as."""
+    store, held = ledger.store, ledger.rules.aliases
     names = StringColumn.of_strings([name for a in aliases for name in (a.name, a.same_as)])
     pools = np.repeat([store.pool_numbers.get(alias.pool, ABSENT) for alias in aliases], 2)
-    is_named = np.zeros(len(store.teams) + 1, bool)  # The last stands for ABSENT.
-    is_named[store.team_names.find(names, pools)] = True
-    entries, (participants, bounds) = store.entries[: store.count], store.lineups
-    among = is_named[entries["home"]] & is_named[entries["away"]]
-    if len(places := np.flatnonzero(is_named[participants["named"]])):
-        lineups = np.searchsorted(bounds, places, "right") - 1
-        among |= np.isin(store.matches["lineup"][: store.count], lineups)
-    return np.flatnonzero(among)
+    teams = store.team_names.find(names, pools)
+    moving = [name for team in teams[::2].tolist() for name in held.leading_to(team)]
+    rows = held.mentions.rows_naming(np.setdiff1d(moving, [ABSENT]))
+    merging = store.counts_as[teams[teams != ABSENT]]
+    home, away = (store.counts_as[store.entries[side][rows]] for side in ("home", "away"))
+    are_merging = np.isin(home, merging) & np.isin(away, merging)
+    return np.compress(are_merging | (store.matches["lineup"][rows] > 0), rows)
 
 
 def _excerpt(store: MatchStore, rows: Array) -> Batch:

@@ -13,6 +13,8 @@ from stream.columns.participants import PARTICIPANT, Lineups, no_lineups, spans_
 from stream.columns.strings import StringColumn
 from stream.events import times
 from stream.ledger import order
+from stream.ledger.appearances import spread
+from stream.ledger.indexes.chains import walk
 from stream.resolve.reports import reports_of
 
 
@@ -190,15 +192,15 @@ class MatchStore:
         columns = self.matches, self.entries, self._participants, self._lineup_bounds
         return _count_played(rows, change, *columns, self.counts_as, self.played)
 
+    def named_in(self, rows: Array) -> tuple[Array, Array]:
+        """The teams that some rows' events named, row by row, and the index of each one's row."""
+        pairs = self.entries["home"][rows], self.entries["away"][rows]
+        players, bounds = self.lineups
+        return spread(*pairs, self.matches["lineup"][rows], players["named"], bounds)
+
     def teams_in(self, rows: Array) -> tuple[Array, Array]:
-        """The teams that some rows now count for, row by row, and the index of each one's row."""
-        lineups, sizes = self.matches["lineup"][rows], np.full(len(rows), 2)
-        indices, sizes[lineups > 0] = spans_of(self.lineups, lineups[lineups > 0])
-        places = np.arange(len(rows)).repeat(sizes)
-        named, in_lineup = np.empty(len(places), "i4"), lineups[places] > 0
-        pairs = [self.entries[side][rows[lineups == 0]] for side in ("home", "away")]
-        named[~in_lineup] = np.stack(pairs, axis=1).ravel()
-        named[in_lineup] = self._participants["named"][indices]
+        """The same, with the teams that those now count for."""
+        named, places = self.named_in(rows)
         return self.counts_as[named], places
 
     def label_numbers(self, texts: StringColumn) -> Array:
@@ -216,7 +218,7 @@ class MatchStore:
         return np.flatnonzero(wanted[entries["pool"]] & ~entries["derived"]).astype("i4")
 
     def rows_under(self, ids: Array) -> Array:
-        return _rows_under(self.top_rows[ids], self.entries)
+        return walk(self.top_rows[ids], self.entries["sibling"])
 
     @property
     def order_keys(self) -> order.Keys:
@@ -232,19 +234,6 @@ class MatchStore:
 
     def match_ids(self, rows: Array) -> list[str]:
         return self.ids.texts.take(self.entries["match_id"][rows]).strings()
-
-
-@kernel
-def _rows_under(tops: Array, entries: Array) -> Array:
-    rows, count = np.empty(0, np.int32), 0
-    for is_counted in (False, True):
-        rows, count = np.empty(count, np.int32), 0
-        for row in tops:
-            while row != NO_ROW:
-                if is_counted:
-                    rows[count] = row
-                row, count = entries[row].sibling, count + 1
-    return rows
 
 
 @kernel

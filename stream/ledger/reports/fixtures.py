@@ -29,6 +29,12 @@ class Fixtures:
         rows: Array = self._open["row"][wanted[self._open["pool"]]]
         return np.compress(store.entries["counts"][rows], rows)
 
+    def open_to(self, teams: Array) -> Array:
+        """Some teams' fixtures that their own ids leave open, whether or not they are shown."""
+        playing, places = self._store.teams_in(self._open["row"])
+        rows: Array = self._open["row"][places[np.isin(playing, teams)]]
+        return rows
+
     def update(self, rows: Array, results: Array) -> Array:
         """Look again at some fixtures, and at those whose teams met in some results.
 

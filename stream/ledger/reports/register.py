@@ -66,20 +66,25 @@ class Register:
         # 1. Accept or reject each event, in turn.
         verdicts, rejections, outdated, pools = self._admit(batch, matches, entries, effects)
 
-        # 2. Work out the matches that the new rows belong to.
+        # 2. Work out the matches that the new rows belong to, and those that rules bear on.
         ids = distinct(store.entries["match_id"][first_row : store.count], store.ids.count)
-        rejoined = np.array(sorted(effects.rejoined), "i4")
-        self.meetings.update(pools, rejoined)
-        results = self._settle_results(ids, rejoined[store.pools["mixed"][rejoined]], restoring)
+        aliased = np.array(sorted(effects.aliased), "i4")
+        renamed = self._rows_naming(aliased)
+        self.meetings.update(pools, renamed)
+        ruled, reported = self._ruled_rows(renamed, effects), store.count
+        results = self._settle_results(ids, ruled, restoring)
+        if store.count > reported:  # Versions were put together from several reports.
+            self.meetings.update(pools, renamed[:0])
 
         # 3. Then what is still to be played, or is being played.
         fixtures, scores = np.zeros(0, TRANSITION), NO_SCORES
         if store.pools["expects"][pools].any():
-            self.meetings.update(pools, rejoined[:0])
-            rows, rejoined = store.rows_under(ids), rejoined[store.pools["expects"][rejoined]]
-            fixtures = self._settle_fixtures(rows, rejoined, results)
+            rows = store.rows_under(ids)
+            teams = np.append(store.counts_as[aliased], np.array([*effects.renamed], "i4"))
+            fixtures = self._settle_fixtures(rows, ruled, teams, results)
             live = np.flatnonzero((entries["kind"] == LIVE) & (verdicts == ACCEPTED))
             scores = Scores(matches, entries, batch.extras["minute"]).take(live)
+            rejoined = np.union1d(store.pool_of_team[aliased], [*effects.rejoined])
             scores = self.in_play.update(scores, rows, rejoined)
         if len(store.lineups.participants):
             self._choose_defaults(pools, effects)
@@ -129,13 +134,28 @@ class Register:
         pools = distinct(np.append(entries["pool"], np.array(ruled, "i4")), len(store.pool_list))
         return verdicts, rejections, sorted(outdated), pools
 
-    def _settle_results(self, ids: Array, rejoined: Array, restoring: bool) -> Array:
+    def _rows_naming(self, teams: Array) -> Array:
+        """Only in pools that join reports or settle fixtures. Any other need only be rewound."""
+        if len(teams):
+            pools = self.store.pool_of_team[teams]
+            teams = teams[np.isin(pools, self.meetings.wanted(pools))]
+        return self.rules.aliases.mentions.rows_naming(teams)
+
+    def _ruled_rows(self, renamed: Array, effects: RuleEffects) -> Array:
+        """The reports that a batch's aliases and policies may put in other matches."""
+        store, rows = self.store, renamed
+        if len(renamed):
+            rows = store.rows_under(np.unique(store.entries["match_id"][renamed]))
+        if effects.rejoined and len(pools := self.meetings.wanted(np.array([*effects.rejoined]))):
+            rows = np.union1d(rows, store.rows_in(pools))
+        return rows
+
+    def _settle_results(self, ids: Array, ruled: Array, restoring: bool) -> Array:
         store = self.store
         transitions, others = admission.settle_lone(store, ids, restoring)
-        if len(others) or len(rejoined):
-            rows = np.append(
-                store.rows_under(others), store.rows_in(rejoined) if len(rejoined) else others[:0]
-            )
+        if len(others) or len(ruled):
+            ruled = ruled[store.pools["mixed"][store.entries["pool"][ruled]]]
+            rows = np.append(store.rows_under(others), ruled)
             if len(rows := rows[store.entries["kind"][rows] != FIXTURE]):
                 transitions = np.concatenate([transitions, self.joins.update(rows, restoring)])
         for side, counts in (("before", False), ("after", True)):
@@ -146,9 +166,11 @@ class Register:
                 np.add.at(store.pools["sided"], pools, 1 if counts else -1)
         return transitions
 
-    def _settle_fixtures(self, rows: Array, rejoined: Array, results: Array) -> Array:
+    def _settle_fixtures(self, rows: Array, ruled: Array, teams: Array, results: Array) -> Array:
+        """An alias has moved results to or from `teams`, which may settle or reopen a fixture."""
         store = self.store
-        rows = np.union1d(rows, store.rows_in(rejoined)) if len(rejoined) else rows
+        if len(ruled):
+            rows = np.union1d(np.append(rows, ruled), self.fixtures.open_to(teams))
         changed = np.append(results["before"], results["after"])
         changed = changed[
             (changed != NO_ROW) & store.pools["expects"][store.entries["pool"][changed]]

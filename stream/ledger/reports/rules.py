@@ -45,8 +45,10 @@ class RuleEffects:
     """For each pool whose settings changed."""
     renamed: set[int] = field(default_factory=set)
     """The teams that lost matches to another."""
+    aliased: set[int] = field(default_factory=set)
+    """The names that took those matches with them."""
     rejoined: set[int] = field(default_factory=set)
-    """The pools whose reports may now make other matches."""
+    """The pools that have a new policy for their sources."""
 
 
 class Rules:
@@ -77,9 +79,9 @@ class Rules:
             return event.revision == held.revision
 
         if isinstance(event, Alias):
-            if (renamed := self.aliases.apply(event, pool)) is not None:
-                effects.renamed.add(renamed)
-                effects.rejoined.add(pool)
+            if moved := self.aliases.apply(event, pool):
+                effects.aliased.update(moved)
+                effects.renamed.update(moved.values())
                 effects.causes[pool].append(Cause("alias", name=event.name))
         elif isinstance(event, Sources):
             self.policies[pool] = event
