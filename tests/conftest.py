@@ -1,5 +1,3 @@
-import os
-import shutil
 import uuid
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
 from tests.support.processes import Broker, Worker
+from tests.support.requirements import program, skip_outside_ci
 
 # The first example of a test may wait for numba to compile.
 settings.register_profile(
@@ -37,18 +36,19 @@ def _snapshots_apart(tmp_path_factory):
 @pytest.fixture(scope="session")
 def shared():
     """The folder beside the checkout that holds real results in `data` and samples in `inputs`."""
-    if not (SHARED / "data").is_dir():
-        reason = "the real data sets are not beside this checkout"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    if not all((SHARED / folder).is_dir() for folder in ("data", "inputs")):
+        skip_outside_ci("the real data sets are not beside this checkout")
     return SHARED
 
 
 @pytest.fixture(scope="session")
 def java():
     """Skips a test that needs Kafka where it cannot run, but never in CI."""
-    if missing := [tool for tool in ("java", "mvn") if not shutil.which(tool)]:
-        reason = f"the Kafka tests need Java and Maven, and {' and '.join(missing)} cannot be found"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    program("java"), program("mvn")
+    with pytest.MonkeyPatch.context() as patch:
+        # These brokers do little, and Java's optimising compiler would double their CPU time.
+        patch.setenv("JDK_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1")
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,19 +1,12 @@
 import pytest
-from typer.testing import CliRunner
 
-from stream.cli.main import build_app
+from tests.support.commands import invoke
 
 
 @pytest.fixture
 def command():
     """Runs `ratings` in this process."""
-
-    def run(*arguments):
-        done = CliRunner().invoke(build_app(), list(map(str, arguments)), catch_exceptions=False)
-        assert done.exit_code == 0, done.output
-        return done
-
-    return run
+    return invoke
 
 
 @pytest.fixture

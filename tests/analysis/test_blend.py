@@ -17,6 +17,7 @@ def test_the_blend_pools_the_models_by_weights_that_it_learns():
     found, weights = stream.predict(history, "team 8", "team 5"), states_of(history).weights
     pooled = np.prod([three_way(found.models[m]) ** w for m, w in weights.items()], axis=0)
     assert three_way(found.models["blend"]) == approx(pooled / pooled.sum())
+    assert (found.model, found.p_home) == ("blend", found.models["blend"]["p_home"])
     losses = dict(stream.backtest(history, start="2021-01-01").select("model", "log_loss").rows())
     assert losses["blend"] < losses["kalman"] + 0.002 < losses["poisson"]
     assert weights["poisson"] < 0.1 and weights["kalman"] != 1

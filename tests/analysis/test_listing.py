@@ -7,11 +7,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 from pytest import approx
-from typer.testing import CliRunner
 
 import stream
-from stream.cli.main import build_app
 from stream.events.times import DAY
+from tests.support.commands import invoke
 from tests.support.histories import played, season
 from tests.support.lineups import games, history_of
 
@@ -93,7 +92,7 @@ def test_the_terminal_lists_active_teams_and_says_how_many_it_left_out(tmp_path)
     )
 
     def run(*options):
-        return CliRunner().invoke(build_app(), ["replay", str(path), *options])
+        return invoke("replay", path, *options)
 
     assert "Old" not in run().stdout
     assert "Left out: 1 team" in run().stderr

@@ -96,11 +96,6 @@ def test_no_scorelines_are_invented_without_scores(model):
     assert "p_over" not in stream.predict_fixtures(history, model=model).columns
 
 
-def test_the_blend_gives_the_chances():
-    found = stream.predict(season(2000, mean=3, unit=7), "team 11", "team 0")
-    assert (found.model, found.p_home) == ("blend", found.models["blend"]["p_home"])
-
-
 def test_a_live_pool_answers_as_a_replay_and_as_its_stream():
     games = [result(f"m{n}", "A", "BC"[n % 2], 3, n % 3, n + 1, season="2024") for n in range(9)]
     models = {name: {} for name in MODELS} | {"elo": {"season_pull": 0.5}}

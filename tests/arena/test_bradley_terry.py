@@ -8,12 +8,11 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from pytest import approx
-from typer.testing import CliRunner
 
 import stream
 from stream.analysis.arena.leaderboard import leaderboard
-from stream.cli.main import build_app
 from stream.models.bradley_terry import BradleyTerrySettings
+from tests.support.commands import invoke
 from tests.support.events import Run, result, settings
 from tests.support.histories import played, season
 
@@ -116,7 +115,7 @@ def test_replay_prints_intervals_beside_other_models(tmp_path):
 
     def replay(*options):
         arguments = ["replay", str(path), "--model", "bradley-terry", *options]
-        return CliRunner().invoke(build_app(), arguments, catch_exceptions=False).stdout
+        return invoke(*arguments).stdout
 
     assert {"elo", "bradley-terry", "lower", "upper"} < set(replay("--model", "elo").split())
     rows = json.loads(replay("--set", "bradley-terry.initial=0", "--format", "json"))

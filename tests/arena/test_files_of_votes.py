@@ -3,12 +3,11 @@ import json
 import polars as pl
 import pytest
 from pytest import approx
-from typer.testing import CliRunner
 
 import stream
-from stream.cli.main import build_app
 from stream.library.writing.rules import settings
 from tests.support.arenas import votes
+from tests.support.commands import invoke
 
 
 @pytest.fixture
@@ -32,10 +31,6 @@ def frame():
 def path(frame, tmp_path):
     frame.write_csv(tmp_path / "votes.csv")
     return tmp_path / "votes.csv"
-
-
-def ratings(*arguments):
-    return CliRunner().invoke(build_app(), list(map(str, arguments)), catch_exceptions=False)
 
 
 def test_the_known_answer_with_style_control(shared):
@@ -64,7 +59,7 @@ def test_a_category_has_the_table_of_a_file_of_its_own(frame):
 
 def test_publishing_makes_a_new_pool_an_arena_that_answers_as_the_file_does(path, tmp_path):
     address = tmp_path / "ratings.db"
-    ratings("publish", path, "--source", "site", "--control", "words", "--log", address)
+    invoke("publish", path, "--source", "site", "--control", "words", "--log", address)
     assert settings(address).models == {"bradley-terry": {"controls": ("words",)}, "elo": {}}
     with stream.open_log(address) as log:
         for ask in (
@@ -84,23 +79,21 @@ def test_a_pool_that_exists_keeps_its_settings(path, tmp_path):
 
 
 def test_the_commands_print_ranks_controls_a_matrix_pairs_and_values(path):
-    table = ratings(
+    table = invoke(
         "replay", path, "--control", "words", "--anchor", "team 1", "--where", "prompt=2"
     )
     assert "ranks" in table.stdout and "1500.0  1500.0  1500.0" in table.stdout
     assert "Controlling words: coefficient" in table.stderr
-    assert len(ratings("matrix", path, "--format", "csv").stdout.splitlines()) == 1 + 4 * 3
-    assert "%" in ratings("matrix", path, "--top", 2).stdout
-    assert (
-        len(json.loads(ratings("pair", path, "--informative", 7, "--format", "json").stdout)) == 7
-    )
-    assert "cross-validation" in ratings("value", path, "--by", "voter").stdout
-    assert "300 trusted" in ratings("value", path, "--by", "voter", "--score-on", path).stdout
+    assert len(invoke("matrix", path, "--format", "csv").stdout.splitlines()) == 1 + 4 * 3
+    assert "%" in invoke("matrix", path, "--top", 2).stdout
+    assert len(json.loads(invoke("pair", path, "--informative", 7, "--format", "json").stdout)) == 7
+    assert "cross-validation" in invoke("value", path, "--by", "voter").stdout
+    assert "300 trusted" in invoke("value", path, "--by", "voter", "--score-on", path).stdout
     with pytest.raises(stream.RatingsError, match="--where prompt=8"):
-        ratings("replay", path, "--where", "8")
+        invoke("replay", path, "--where", "8")
 
 
 def test_the_changes_of_undated_votes_are_written_with_no_time(path, tmp_path):
-    ratings("replay", path, "--changes", tmp_path / "changes.csv")
+    invoke("replay", path, "--changes", tmp_path / "changes.csv")
     changes = pl.read_csv(tmp_path / "changes.csv")
     assert changes["played_at"].null_count() == len(changes) == 300

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -14,18 +13,25 @@ import yaml
 
 from stream import open_log
 from stream.workers import metrics
+from tests.support.commands import invoke
 from tests.support.events import result
 from tests.support.logs import settle
-from tests.support.processes import RATINGS, ROOT, Broker, free_ports, ratings, wait_until
+from tests.support.processes import (
+    PATIENCE_S,
+    RATINGS,
+    ROOT,
+    Broker,
+    free_ports,
+    wait_until,
+)
+from tests.support.requirements import program
 
 TOKEN = "a-made-up-token-for-tests"
 
 
 def output_of(tool, *arguments):
-    if not shutil.which(tool):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not on the PATH")
     env = os.environ | {"RATINGS_TOKEN": TOKEN}
-    return subprocess.check_output([tool, *arguments], cwd=ROOT, env=env, text=True)
+    return subprocess.check_output([program(tool), *arguments], cwd=ROOT, env=env, text=True)
 
 
 @pytest.fixture
@@ -74,24 +80,24 @@ def test_the_commands_and_environment_of_the_compose_file_run_the_product(java, 
             wait_until(lambda check=check: subprocess.run(check).returncode == 0, name)
 
         api = next(f"http://127.0.0.1:{port}/api" for name, port, *_ in running if name == "server")
-        post = {"url": f"{api}/events", "json": result("m", "A", "B"), "timeout": 60}
+        post = {"url": f"{api}/events", "json": result("m", "A", "B"), "timeout": PATIENCE_S}
         assert httpx.post(**post).status_code == 401
         bearer = {"Authorization": f"Bearer {TOKEN}"}
         assert httpx.post(**post, headers=bearer).is_success
-        table = httpx.get(f"{api}/table?pool=default", headers=bearer, timeout=60).json()
+        table = httpx.get(f"{api}/table?pool=default", headers=bearer, timeout=PATIENCE_S).json()
         assert table["rows"][0]["rating"] == 1510
         with open_log(broker.address) as log:
             settle(log)
             assert {row.team: row.ratings["elo"] for row in log.table()} == {"A": 1510, "B": 1490}
         (tmp_path / "game.json").write_text('{"airport": {"A": 2, "B": 4}}')
-        valued = ratings(
+        valued = invoke(
             "value", "--game", tmp_path / "game.json", "--log", broker.address, "--format", "json"
         )
         assert sorted(value["value"] for value in json.loads(valued.stdout)["values"]) == [1, 3]
 
         for _, _, process, _ in running:
             process.terminate()
-        assert all(process.wait(60) in (0, -15) for _, _, process, _ in running)
+        assert all(process.wait(PATIENCE_S) in (0, -15) for _, _, process, _ in running)
 
 
 def is_ready(port):

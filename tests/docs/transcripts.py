@@ -97,8 +97,9 @@ def check(example, printed):
 
 
 def follow(page, folder):
-    terminal = Terminal(folder)
-    for example in examples_of(page):
+    terminal, examples = Terminal(folder), list(examples_of(page))
+    assert examples, f"{page} has no examples"
+    for example in examples:
         check(example, terminal.run(example))
 
 

@@ -1,4 +1,5 @@
 import random
+import signal
 
 import pytest
 
@@ -8,7 +9,7 @@ from tests.faults.checker import faults_in, read_run
 from tests.faults.harness import FAULTS, Harness, sabotaged
 from tests.support.events import encoded, result
 from tests.support.logs import settle
-from tests.support.processes import Broker, Worker
+from tests.support.processes import PATIENCE_S, Broker, Worker
 
 pytestmark = pytest.mark.kafka
 
@@ -47,7 +48,7 @@ def test_a_transaction_that_the_broker_left_hanging_counts_once(
     with open_log(broker.address, prefix) as log:
         log.append(sent, ["punctual"])
         with Worker("rate", broker.address, prefix, tmp_path, *sabotaged(loss)) as doomed:
-            doomed.process.wait(180)
+            assert doomed.process.wait(PATIENCE_S) == -signal.SIGKILL
         with Worker("rate", broker.address, prefix, tmp_path) as worker:
             worker.wait_until_ready()
             settle(log)

@@ -60,4 +60,4 @@ def refusal(address, prefix):
         except RatingsError as error:
             return str(error)
 
-    return wait_until(attempt, "a refusal", 30)
+    return wait_until(attempt, "a refusal")

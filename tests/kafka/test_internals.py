@@ -1,12 +1,10 @@
 """What our changes to aiokafka's clients do. The worker's tests cover those to Faust."""
 
 import asyncio
-import time
 
 import numpy as np
 import pytest
 from aiokafka import AIOKafkaConsumer
-from aiokafka.producer import sender
 from aiokafka.record import MemoryRecords
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,6 +17,18 @@ from stream.log.kafka.wire import MAX_BATCH_BYTES, record_batches, records_of
 from stream.workers.kafka.assignment import Assignment
 
 SIZES = st.sampled_from([0, 1, 63, 64, 8191, 8192, 400_000])
+
+
+def skip_waits(loop):
+    """From now on the loop's clock moves only by what it would have slept, whatever the load."""
+    now, select = loop.time(), loop._selector.select
+
+    def without_waiting(timeout):
+        nonlocal now
+        now += timeout or 0
+        return select(0)
+
+    loop.time, loop._selector.select = lambda: now, without_waiting
 
 
 @given(
@@ -53,6 +63,7 @@ def test_an_abandoned_producer_leaves_no_task_running(kafka, prefix):
     async def open_and_close(cluster):
         async with TransactionalProducer(cluster, "abandoned"):
             pass
+        skip_waits(asyncio.get_running_loop())
         await asyncio.sleep(0.1)
         return asyncio.all_tasks() - {asyncio.current_task()}
 
@@ -72,7 +83,6 @@ def test_another_consumer_in_the_process_still_gets_single_records(kafka, prefix
         log.send({("changes", 0): records_of([b"k"] * 2, [b"first", b"second"])})
         assert len(list(log.read({}, {("changes", 0): 2}))) == 1
         assert asyncio.run(read(log.cluster)) == b"first"
-    assert sender.BACKOFF_OVERRIDE == 0.02
 
 
 @pytest.mark.kafka
@@ -80,7 +90,7 @@ def test_a_producer_whose_broker_has_gone_pauses_between_attempts(kafka, prefix,
     attempts = []
 
     async def refuse(*_, **__):
-        attempts.append(time.monotonic())
+        attempts.append(asyncio.get_running_loop().time())
         raise ConnectionRefusedError
 
     async def write_to_nobody(cluster):
@@ -88,6 +98,7 @@ def test_a_producer_whose_broker_has_gone_pauses_between_attempts(kafka, prefix,
             monkeypatch.setattr("aiokafka.client.create_conn", refuse)
             for connection in list(producer._producer.client._conns.values()):
                 connection.close()
+            skip_waits(asyncio.get_running_loop())
             writes = {("changes", 0): record_batches(records_of([b"k"], [b"v"]))}
             writing = asyncio.ensure_future(producer.write(writes))
             while len(attempts) < 6 and not writing.done():

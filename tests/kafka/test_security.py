@@ -10,7 +10,7 @@ from stream import RatingsError, open_log
 from tests.faults.topics import admin_of, done
 from tests.support.events import encoded, result
 from tests.support.logs import settle
-from tests.support.processes import Broker, Worker, free_ports, ratings, wait_until
+from tests.support.processes import PATIENCE_S, Broker, Worker, free_ports, ratings, wait_until
 
 pytestmark = pytest.mark.kafka
 PASSWORD = "a-made-up-password"
@@ -125,12 +125,12 @@ def test_each_missing_permission_is_named_and_the_listed_ones_are_enough(
         ("TOPIC", "READ", f"Read on the topic {prefix}"),
         ("TRANSACTIONAL_ID", "WRITE", f"Write on the transactional id {prefix}"),
     ]:
-        wait_until(lambda named=named: f"denies this user {named}" in refusal(), named, 60)
+        wait_until(lambda named=named: f"denies this user {named}" in refusal(), named)
         allow(resource, operation)
-    wait_until(lambda: refusal() == "none", "the permissions", 60)
+    wait_until(lambda: refusal() == "none", "the permissions")
 
     with Worker("rate", address, prefix, tmp_path) as worker:
-        assert worker.process.wait(120) == 1
+        assert worker.process.wait(PATIENCE_S) == 1
         assert f"Read on the group {prefix}rate" in worker.output.read_text()
     allow("GROUP", "READ")
     with open_log(address, prefix) as log, Worker("rate", address, prefix, tmp_path):

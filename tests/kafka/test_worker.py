@@ -104,7 +104,7 @@ def test_the_groups_offset_reaches_the_end_when_the_feed_goes_quiet(kafka, prefi
             (home,) = log.append(encoded([result(number, "A", "B")]), ["default"])
         settle(log)
         end = log.end_of_inputs()[home]
-        wait_until(lambda: group_offset(kafka, prefix, home) == end, "the group's offset", 30)
+        wait_until(lambda: group_offset(kafka, prefix, home) == end, "the group's offset")
 
 
 def test_a_worker_that_stops_leaves_the_groups_offset_at_its_checkpoint(kafka, prefix, tmp_path):

@@ -91,7 +91,7 @@ def clean_ratings(events):
 
 @hypothesis_settings(max_examples=300)
 @given(feeds())
-def test_any_order_batching_and_repair_gives_the_table_of_the_clean_history(batches):
+def test_any_order_batching_and_repair_gives_the_clean_table_by_an_unbroken_chain(batches):
     run = Run(*batches)
     assert run.reasons() == []
     for pool in pool_names(run.ledger):
@@ -105,12 +105,11 @@ def test_any_order_batching_and_repair_gives_the_table_of_the_clean_history(batc
             for (p, team), row in run.table.items()
             if p == pool
         }
+    assert_each_before_is_the_last_after_and_ends_at_the_table(run)
 
 
-@hypothesis_settings(max_examples=300)
-@given(feeds())
-def test_each_before_equals_the_last_after_and_ends_at_the_table(batches):
-    run, last, offsets = Run(*batches), {}, {}
+def assert_each_before_is_the_last_after_and_ends_at_the_table(run):
+    last, offsets = {}, {}
     for event in run.published["changes"]:
         assert offsets.get(event["pool"], 0) <= event["offset"] < run.offset
         offsets[event["pool"]] = event["offset"]

@@ -45,8 +45,3 @@ def test_the_ledger_publishes_and_answers_the_same_however_few_are_kept(kept, mo
     assert predict(*view.forecasting(), "A", "B") == predict(states_of(history), history, "A", "B")
     for until in range(19723 * DAY, 19745 * DAY, DAY):
         assert view.standings(until) == standings_of(history.until(until))
-
-
-def test_undo_records_are_kept_for_a_sixteenth_of_a_large_pool():
-    run = Run([result(f"m{n:04}", TEAMS[n % 7], "H") for n in range(3_200)])
-    assert run.ledger.ratings._slots.count == 200

@@ -65,8 +65,9 @@ def check_order(events):
     events = [e for e in events if "if_version" not in e and e["type"] != "live"]
     (one, reasons), (other, other_reasons) = recorded(events), recorded(events[::-1])
     decided_by = one.joins.decided_by(np.flatnonzero(one.store.entries["counts"]))
-    if not (reasons or other_reasons or ARRIVAL in decided_by):
+    if is_comparable := not (reasons or other_reasons or ARRIVAL in decided_by):
         assert_alike(one, other)
+    return is_comparable
 
 
 def check_subscribers(events):
@@ -125,4 +126,4 @@ def test_any_mix_of_events_keeps_the_guarantees(check):
 
 
 def test_a_match_with_two_repairs_of_its_time_joins_the_same_reports_in_any_order():
-    check_order(unruly_events(406))
+    assert check_order(unruly_events(406))

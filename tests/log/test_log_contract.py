@@ -7,9 +7,10 @@ import pytest
 from stream import open_log
 from stream.ledger.standings import standings_of
 from stream.workers.follower import Follower, writer_for
+from tests.support.commands import invoke
 from tests.support.events import Run, alias, encoded, fixture, result, settings, void
 from tests.support.logs import read_outputs, settle
-from tests.support.processes import ratings
+from tests.support.processes import PATIENCE_S
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def test_readers_resume_by_position_and_agree_with_the_published_table(log, any_
     cursor = log.end_of_outputs(["changes"])
     offsets = send(log, *(result(f"m{n}", "B", "C", day=n, pool=pools[0]) for n in (2, 3)))
 
-    first, second = log.outputs(["changes"], cursor, wait_s=30)[0]
+    first, second = log.outputs(["changes"], cursor, wait_s=PATIENCE_S)[0]
     assert json.loads(second.value)["offset"] == offsets[log.home_of(pools[0])]
     after_first = {**cursor, ("changes", first.partition): first.position + 1}
     rest, end = log.outputs(["changes"], after_first)
@@ -78,16 +79,16 @@ def test_readers_resume_by_position_and_agree_with_the_published_table(log, any_
     }
 
     where = ["--log", any_log.address, "--prefix", any_log.prefix, "--format", "json"]
-    watched = ratings("watch", "--from-start", "--no-follow", "--pool", pools[1], *where)
+    watched = invoke("watch", "--from-start", "--no-follow", "--pool", pools[1], *where)
     types = [json.loads(line)["type"] for line in watched.stdout.splitlines()]
     assert sorted(types) == ["forecast", "rating-changed"]
-    status = json.loads(ratings("status", *where).stdout)
+    status = json.loads(invoke("status", *where).stdout)
     assert [(pool["pool"], pool["results"]) for pool in status["pools"][:2]] == [
         (pools[0], 3),
         (pools[1], 1),
     ]
     assert {partition["lag"] for partition in status["partitions"]} == {0}
-    assert ratings("verify", *where).returncode == 0
+    invoke("verify", *where)
 
 
 def test_the_internationals_reach_the_table_of_a_replay_and_so_does_a_correction(
@@ -95,9 +96,9 @@ def test_the_internationals_reach_the_table_of_a_replay_and_so_does_a_correction
 ):
     def assert_publishing_gives_the_replay():
         where = ["--log", any_log.address, "--prefix", any_log.prefix]
-        assert ratings("publish", file, *where).returncode == 0
+        invoke("publish", file, *where)
         settle(log)
-        replayed = json.loads(ratings("replay", file, "--format", "json").stdout)
+        replayed = json.loads(invoke("replay", file, "--format", "json").stdout)
         assert len(replayed) == 3 * 337
         assert {(row["team"], row["model"]): row["rating"] for row in replayed} == {
             (row.team, model): rating

@@ -1,14 +1,14 @@
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import chdir, closing
 
 import pytest
 
 from stream import RatingsError, open_log
 from stream.workers.follower import writer_for
+from tests.support.commands import invoke
 from tests.support.events import encoded, fixture, result
 from tests.support.logs import read_outputs
-from tests.support.processes import ratings
 
 
 def edit(path, statement):
@@ -25,8 +25,7 @@ def path(tmp_path):
 
 def test_a_table_that_differs_from_the_log_fails_verify_and_is_then_restated(path):
     edit(path, "UPDATE table_rows SET row = CAST(replace(row, '1510.0', '1512.0') AS BLOB)")
-    verified = ratings("verify", "--log", path, "--format", "json")
-    assert verified.returncode == 1
+    verified = invoke("verify", "--log", path, "--format", "json", status=1)
     assert {found["team"] for found in json.loads(verified.stdout)["differences"]} == {"A", "C"}
 
     with open_log(path) as log:
@@ -34,7 +33,7 @@ def test_a_table_that_differs_from_the_log_fails_verify_and_is_then_restated(pat
         restatement = read_outputs(log, "changes")[-1]
     assert restatement["cause"] == "restatement"
     assert restatement["changes"][0] == {"team": "A", "model": "elo", "before": 1512, "after": 1510}
-    assert ratings("verify", "--log", path).returncode == 0
+    invoke("verify", "--log", path)
 
 
 @pytest.mark.parametrize(
@@ -66,8 +65,8 @@ def test_a_file_that_is_no_database_is_refused_and_left_alone(tmp_path):
 
 
 def test_reading_a_missing_log_says_so_and_creates_nothing(tmp_path):
-    replayed = ratings("replay", cwd=tmp_path)
-    assert "There is no log at ratings.db" in replayed.stderr
+    with chdir(tmp_path), pytest.raises(RatingsError, match=r"There is no log at ratings\.db"):
+        invoke("replay")
     assert list(tmp_path.iterdir()) == []
 
 

@@ -4,14 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from pytest import approx
-from typer.testing import CliRunner
 
 import stream
 from stream.analysis.evaluate.backtest import backtest
-from stream.cli.main import build_app
 from stream.library.dates import window
 from stream.models.contract import PROBABILITIES
 from stream.models.settings import check_settings
+from tests.support.commands import invoke
 from tests.support.histories import played, season
 
 
@@ -89,7 +88,7 @@ def test_the_command_scores_a_file_with_odds_and_draws_the_plot(tmp_path):
 
     def run(*options):
         arguments = ["backtest", str(path), "--from", "2024-01-05", "--until", "2024-01-15"]
-        return CliRunner().invoke(build_app(), [*arguments, *options], catch_exceptions=False)
+        return invoke(*arguments, *options)
 
     rows = json.loads(run("--format", "json", "--plot", str(plot)).stdout)
     assert [row["model"] for row in rows] == [

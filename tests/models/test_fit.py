@@ -4,13 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from pytest import approx
-from typer.testing import CliRunner
 
 import stream
 from stream.analysis.evaluate.fit import fit
-from stream.cli.main import build_app
 from stream.models.registry import MODELS
 from stream.models.settings import check_settings
+from tests.support.commands import invoke
 from tests.support.events import Run, settings
 from tests.support.histories import season
 
@@ -95,7 +94,7 @@ def test_the_command_prints_toml_that_carries_its_preset_and_notes_its_progress(
 
     def run(command, *options):
         arguments = [command, str(path), "--model", "elo", *options]
-        return CliRunner().invoke(build_app(), arguments, catch_exceptions=False)
+        return invoke(*arguments)
 
     fitted = run("fit", "--preset", "world-football", "--until", "2024-01-21")
     assert "round 1" in fitted.stderr

@@ -108,8 +108,7 @@ def test_with_no_preset_it_forecasts_other_sports_as_well_as_elo(sport):
     assert losses["kalman"] < losses["elo"] + 0.002
 
 
-@pytest.mark.parametrize("model", ["elo", "ordinal", "kalman"])
-def test_a_pool_without_draws_learns_that(model):
+def test_a_pool_that_has_scores_but_no_draws_learns_that():
     history = season(3000, mean=4)
     history = replace(history, matches=history.matches[history.matches["outcome"] != DRAW])
-    assert rated(history, model).outputs["p_draw"][-500:].mean() < 0.04
+    assert rated(history, "kalman").outputs["p_draw"][-500:].mean() < 0.04

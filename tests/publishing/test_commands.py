@@ -2,10 +2,8 @@ import json
 import subprocess
 import sys
 
-from typer.testing import CliRunner
-
 import stream
-from stream.cli.main import build_app
+from tests.support.commands import invoke
 from tests.support.publishing import csv, table
 
 FILE = csv("01/02/2024,A,B,1,0", "02/01/2024,B,C,2,2", header="Tag,Rot,Blau,R,B")
@@ -18,11 +16,7 @@ OPTIONS = ["--date-order", "dmy"] + [
 def test_a_file_is_published_repaired_and_moved_to_another_log(any_log, tmp_path):
     def ratings(*arguments, **given):
         place = ["--log", any_log.address, "--prefix", any_log.prefix]
-        done = CliRunner().invoke(
-            build_app(), [*arguments, *place], catch_exceptions=False, **given
-        )
-        assert done.exit_code == 0, done.output
-        return done.stdout
+        return invoke(*arguments, *place, **given).stdout
 
     summary = ratings("publish", "-", *OPTIONS, "--set", "elo.k=40", input=FILE)
     assert summary == "2 new, 0 unchanged, 0 corrected, 0 voided, 0 fixtures, 0 skipped\n"

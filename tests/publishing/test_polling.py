@@ -2,15 +2,16 @@
 
 import json
 import threading
-import time
 from contextlib import contextmanager
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 import stream
 from stream import RatingsError
+from stream.library.feeds import polling
 from tests.support.events import alias, result
 from tests.support.publishing import counts, csv, table
 
@@ -80,16 +81,11 @@ def test_only_changes_are_sent_through_outages_and_a_restart(tmp_path):
         assert table(opened) == table(TWO)
 
 
-def test_retry_after_is_obeyed_in_seconds_or_as_a_date(log):
-    asked = ["900", formatdate(time.time() + 7_200, usegmt=True), "soon", "nan", "9" * 400]
+def test_retry_after_is_obeyed_in_seconds_or_as_a_date(log, monkeypatch):
+    monkeypatch.setattr(polling, "time", SimpleNamespace(time=lambda: 1e9, monotonic=lambda: 0))
+    asked = ["900", formatdate(1e9 + 7_200, usegmt=True), "soon", "nan", "9" * 400]
     with vendor(*(r for text in asked for r in ((429, {"Retry-After": text}), ONE))) as server:
-        assert Polled(server, log).waits[::2] == [
-            900,
-            pytest.approx(7_200, abs=300),
-            60,
-            60,
-            86_400,
-        ]
+        assert Polled(server, log).waits[::2] == [900, 7_200, 60, 60, 86_400]
 
 
 def test_headers_reach_their_own_site_and_nothing_else(log, monkeypatch):

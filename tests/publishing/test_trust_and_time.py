@@ -5,13 +5,12 @@ import json
 from datetime import date
 
 import pytest
-from typer.testing import CliRunner
 
 import stream
 from stream import RatingsError
-from stream.cli.main import build_app
 from stream.files.formats.opening import Document
 from stream.workers.follower import writer_for
+from tests.support.commands import invoke
 from tests.support.events import alias, fixture, result, void
 from tests.support.publishing import counts, csv, elo, table
 from tests.support.servers import serving
@@ -49,13 +48,7 @@ def ratings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, data in (X, Y):
         (tmp_path / name).write_bytes(data)
-
-    def run(line):
-        done = CliRunner().invoke(build_app(), line.split(), catch_exceptions=False)
-        assert done.exit_code == 0, done.output
-        return done.output
-
-    return run
+    return lambda line: invoke(*line.split()).output
 
 
 def test_files_that_disagree_need_trust():

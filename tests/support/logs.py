@@ -2,7 +2,8 @@
 
 import json
 
-from tests.support.processes import wait_until
+from stream.events.outputs import RatingChanged
+from tests.support.processes import PATIENCE_S, wait_until
 
 
 def settle(log):
@@ -14,7 +15,7 @@ def settle(log):
 
     wait_until(settled, "the rating worker")
     if hasattr(log, "cluster"):
-        places = log.topic_partitions("changes", "forecasts", "table", "rejected")
+        places = log.topic_partitions("changes", "forecasts", "table", "rejected", "matches")
         wait_until(lambda: log.ends(places) == log.ends(places, committed=True), "the commit")
 
 
@@ -24,3 +25,13 @@ def read_outputs(log, topic, cursor=None):
         events += [json.loads(output.value) for output in found]
         found, cursor = log.outputs([topic], cursor)
     return events
+
+
+def follow_until(subscriber, match_id):
+    """The events before that match's change. Its forecast is on another topic, and may be first."""
+    earlier = []
+    for event in subscriber.events(idle_s=PATIENCE_S):
+        if isinstance(event, RatingChanged) and event.match_id == match_id:
+            return earlier
+        earlier.append(event)
+    raise AssertionError(f"{match_id} never came")

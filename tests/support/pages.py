@@ -5,8 +5,9 @@ from urllib.parse import urlencode
 from playwright.sync_api import expect
 
 from tests.support.events import fixture, result
+from tests.support.processes import PATIENCE_S
 
-expect.set_options(timeout=90_000)  # A job may wait for the compiler.
+expect.set_options(timeout=PATIENCE_S * 1000)
 
 SEASON = [
     result("1", "Ash", "Birch", 2, 0, day=1),

@@ -11,12 +11,12 @@ import httpx
 from stream.web.guard import Access
 from stream.web.server import Server, address_of, bind
 from stream.workers.follower import writer_for
-from tests.support.processes import wait_until
+from tests.support.processes import PATIENCE_S, wait_until
 
 
 class Client(httpx.Client):
     def __init__(self, address):
-        super().__init__(base_url=address, timeout=60, trust_env=False, verify=False)
+        super().__init__(base_url=address, timeout=PATIENCE_S, trust_env=False, verify=False)
         self.address = address
 
     def send_events(self, *events):
@@ -46,9 +46,7 @@ class Client(httpx.Client):
 
     def finished(self, job):
         wait_until(
-            lambda: self.read(f"jobs/{job['id']}")["state"] not in ("waiting", "running"),
-            "a job",
-            180,
+            lambda: self.read(f"jobs/{job['id']}")["state"] not in ("waiting", "running"), "a job"
         )
         return self.read(f"jobs/{job['id']}")
 

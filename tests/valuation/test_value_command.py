@@ -3,17 +3,16 @@ import json
 
 import jsonschema
 import pytest
-from typer.testing import CliRunner
 
 import stream
-from stream.cli.main import build_app
 from stream.events.schemas import schema_files
+from tests.support.commands import invoke
 from tests.support.events import encoded, result
 from tests.valuation.samples import FOUNDERS, table
 
 
 def run(*arguments):
-    return CliRunner().invoke(build_app(), ["value", *map(str, arguments)], catch_exceptions=False)
+    return invoke("value", *arguments)
 
 
 @pytest.fixture
@@ -52,7 +51,8 @@ def test_csv_has_payments_and_marginals_by_size(game):
 def test_a_name_in_a_plot_stays_text(game, tmp_path):
     odd = game({"airport": {"$\\frac$ <b>": 1, "B": 2}})
     run("--game", odd, "--plot", tmp_path / "values.svg")
-    assert "<b>" not in (tmp_path / "values.svg").read_text()
+    drawn = (tmp_path / "values.svg").read_text()
+    assert "$\\frac$ &lt;b&gt;" in drawn and "<b>" not in drawn
 
 
 def test_a_sqlite_log_is_valued_in_place_and_the_offset_is_named(tmp_path):

@@ -1,7 +1,9 @@
 """The valuation worker's promises, on a real broker."""
 
 import json
+import re
 import signal
+import sys
 import uuid
 from collections import defaultdict
 from types import SimpleNamespace
@@ -13,8 +15,10 @@ from stream.events.limits import MAX_RECORD_BYTES
 from stream.events.times import DAY, format_time
 from stream.log.kafka.valuation_client import partition_of
 from stream.log.kafka.wire import records_of
+from stream.workers.kafka.faust_internals import SESSION_TIMEOUT_S
+from tests.support.commands import invoke
 from tests.support.events import encoded, result
-from tests.support.processes import Worker, ratings, wait_until
+from tests.support.processes import Worker, wait_until
 from tests.valuation.samples import FOUNDERS
 
 pytestmark = pytest.mark.kafka
@@ -29,10 +33,23 @@ def results(count, pool):
     ]
 
 
-def slow(request_id, pool, time_limit_s):
+def slow(request_id, pool):
     """It cannot reach its precision, so it runs until its time is up."""
-    request = {"by": "source", "pool": pool, "precision": 1e-12, "time_limit_s": time_limit_s}
+    request = {"by": "source", "pool": pool, "precision": 1e-12, "time_limit_s": 1}
     return {"type": "valuation-request", "request_id": request_id, **request}
+
+
+def with_clock_stopped(until):
+    """The `command` of a Worker whose time limits do not pass until a file exists."""
+    script = f"""
+import os, runpy, time, types
+from stream.workers import valuations
+valuations.time = types.SimpleNamespace(
+    monotonic=lambda: time.monotonic() if os.path.exists({str(until)!r}) else 0.0
+)
+runpy.run_module("stream", run_name="__main__")
+"""
+    return [sys.executable, "-c", script]
 
 
 def quick(request_id):
@@ -73,19 +90,25 @@ class Topics:
 
 @pytest.fixture(scope="module")
 def running(kafka, tmp_path_factory):
-    prefix = f"value-{uuid.uuid4().hex[:8]}."
+    prefix, folder = f"value-{uuid.uuid4().hex[:8]}.", tmp_path_factory.mktemp("value")
     with (
-        Worker("value", kafka, prefix, tmp_path_factory.mktemp("value")) as worker,
+        Worker("value", kafka, prefix, folder, with_clock_stopped(folder / "clock")) as worker,
         stream.open_log(kafka, prefix) as log,
     ):
         worker.wait_until_ready()
         options = ["--log", kafka, "--prefix", prefix]
-        yield SimpleNamespace(worker=worker, log=log, topics=Topics(log), options=options)
+        yield SimpleNamespace(
+            worker=worker,
+            log=log,
+            topics=Topics(log),
+            options=options,
+            start_clock=(folder / "clock").touch,
+        )
 
 
 def test_the_command_gets_a_games_values_from_the_worker(running, tmp_path):
     (tmp_path / "game.json").write_text(json.dumps(FOUNDERS))
-    run = ratings("value", "--game", tmp_path / "game.json", "--format", "json", *running.options)
+    run = invoke("value", "--game", tmp_path / "game.json", "--format", "json", *running.options)
     answer = json.loads(run.stdout)
     assert [row["value"] for row in answer["values"]] == [19, 17, 20]
     assert running.topics.events(answer["request_id"]) == [answer]
@@ -102,18 +125,26 @@ def test_a_request_sees_every_result_published_before_it(running):
     assert answer.offset == here.offset
 
 
-def test_a_long_request_reports_progress_and_blocks_nothing(running):
-    topics, joins = running.topics, running.worker.output.read_text().count("Assigned")
+def test_a_long_request_reports_progress_and_holds_up_neither_others_nor_ratings(
+    kafka, running, tmp_path
+):
+    log, topics = running.log, running.topics
+    joins = running.worker.output.read_text().count("Assigned")
     topics.publish(results(600, "busy"))
-    topics.request(slow("long", "busy", time_limit_s=8))  # Longer than the group's session.
+    topics.request(slow("long", "busy"))
     topics.wait_for("long", "valuation-progress")
     topics.request(quick(short := topics.id_beside("long")))
     assert topics.wait_for(short)[0]["total"] == 56
+    with Worker("rate", kafka, log.cluster.prefix, tmp_path):
+        topics.publish([result("new", "A", "B", pool="flowing")])
+        wait_until(lambda: any(row.pool == "flowing" for row in log.table()), "a rating")
+    # Reports are at least a second apart, so the request has outlasted the group's session.
+    wait_until(lambda: len(topics.events("long", "valuation-progress")) > SESSION_TIMEOUT_S + 1)
     assert topics.events("long") == []
 
+    running.start_clock()
     (answer,) = topics.wait_for("long")
-    assert not answer["exact"] and any("time limit" in note for note in answer["notes"])
-    assert len(topics.events("long", "valuation-progress")) > 2
+    assert not answer["exact"] and re.search("time.limit", " ".join(answer["notes"]))
     assert running.worker.output.read_text().count("Assigned") == joins
 
 
@@ -163,10 +194,11 @@ def test_after_a_kill_each_request_has_one_answer(kafka, prefix, tmp_path):
     with stream.open_log(kafka, prefix) as log:
         topics = Topics(log)
         topics.publish(results(600, "busy"))
-        with Worker("value", kafka, prefix, tmp_path) as worker:
+        stopped = with_clock_stopped(tmp_path / "never")
+        with Worker("value", kafka, prefix, tmp_path, stopped) as worker:
             worker.wait_until_ready()
             topics.request(quick(earlier := topics.id_beside("long")))
-            topics.request(slow("long", "busy", time_limit_s=4))
+            topics.request(slow("long", "busy"))
             topics.request(quick(later := topics.id_beside("long")))
             topics.wait_for(earlier), topics.wait_for(later)
             worker.stop(signal.SIGKILL)
@@ -180,20 +212,7 @@ def test_after_a_kill_each_request_has_one_answer(kafka, prefix, tmp_path):
 
 
 def test_with_no_worker_the_command_says_so_and_sends_nothing(kafka, prefix):
-    run = ratings("value", "--by", "source", "--log", kafka, "--prefix", prefix)
-    assert run.returncode == 1
-    assert "No valuation worker is running" in run.stderr
+    with pytest.raises(stream.RatingsError, match="No valuation worker is running"):
+        invoke("value", "--by", "source", "--log", kafka, "--prefix", prefix)
     with stream.open_log(kafka, prefix) as log:
         assert not any(log.ends(log.topic_partitions("valuation-requests")).values())
-
-
-def test_ratings_keep_flowing_during_a_valuation(kafka, running, tmp_path):
-    log, topics = running.log, running.topics
-    topics.publish(results(600, "endless"))
-    with Worker("rate", kafka, log.cluster.prefix, tmp_path) as rater:
-        rater.wait_until_ready()
-        topics.request(slow("endless", "endless", time_limit_s=3_600))
-        topics.wait_for("endless", "valuation-progress")
-        topics.publish([result("new", "A", "B", pool="flowing")])
-        wait_until(lambda: any(row.pool == "flowing" for row in log.table()), "a rating")
-    assert topics.events("endless") == []

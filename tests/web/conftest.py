@@ -1,10 +1,9 @@
-import os
-import shutil
-
 import pytest
 from playwright.sync_api import sync_playwright
 
 from stream import open_log
+from tests.support.processes import PATIENCE_S
+from tests.support.requirements import program
 from tests.support.servers import serving
 
 QUIET = (
@@ -27,8 +26,7 @@ def api(log):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    chromium = program("chromium", "chromium-browser")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET.split())
 
@@ -37,6 +35,7 @@ def browser():
 def page(browser):
     """Fails the test if a script throws, or if anything is asked of another host."""
     with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        context.set_default_timeout(PATIENCE_S * 1000)
         page, faults = context.new_page(), []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))

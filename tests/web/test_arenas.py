@@ -8,6 +8,7 @@ import stream
 from stream.web.answers import refits
 from tests.support.arenas import votes
 from tests.support.events import result, settings
+from tests.support.processes import PATIENCE_S
 
 
 def vote_events(history, first=0):
@@ -89,13 +90,13 @@ def test_a_slow_fit_holds_up_nothing_else_and_those_who_wait_share_the_next(aren
     def slow(history, chosen):
         fits.append(len(history.matches))
         entered.set()
-        go_on.wait(30)
+        go_on.wait(PATIENCE_S)
         return fit(history, chosen)
 
     monkeypatch.setattr(refits, "fit", slow)
     with ThreadPoolExecutor(7) as threads:
         first = threads.submit(arena.read, "leaderboard")
-        assert entered.wait(30)
+        assert entered.wait(PATIENCE_S)
         waiting = []
         for n in range(6):
             arena.send_events(result(f"more {n}", "team 0", "team 1", 1, 0))

@@ -274,7 +274,7 @@ def test_a_lagging_worker_never_sets_the_page_back_and_a_lost_broker_leaves_it_r
         mended = list(api.ratings())
         expect(teams(page)).to_have_text(mended)
         with (
-            page.expect_response(re.compile("board.*min_offset"), timeout=180_000) as reply,
+            page.expect_response(re.compile("board.*min_offset")) as reply,
             Worker("rate", broker.address, prefix, tmp_path),
             api.listening("0") as take,
         ):

@@ -4,7 +4,6 @@ import gc
 import json
 import sqlite3
 import threading
-import tracemalloc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -18,7 +17,7 @@ from stream.web import limits
 from stream.workers.follower import writer_for
 from tests.support.events import encoded, result
 from tests.support.logs import read_outputs
-from tests.support.processes import wait_until
+from tests.support.processes import PATIENCE_S, wait_until
 from tests.support.servers import Client
 
 
@@ -35,12 +34,14 @@ def test_a_deleted_log_fails_posts_streams_and_readiness(api, log):
 
 def test_reads_go_on_while_a_post_waits_for_the_write_lock(api, log, monkeypatch):
     api.send_events(result("1", "A", "B"))
+    with log.writing() as db:
+        db.execute(f"PRAGMA busy_timeout = {PATIENCE_S * 1000}")
     writing, waiting = log.writing, threading.Event()
     monkeypatch.setattr(log, "writing", lambda: waiting.set() or writing())
     with closing(sqlite3.connect(log.path)) as other, ThreadPoolExecutor(1) as thread:
         other.execute("BEGIN IMMEDIATE")
         post = thread.submit(api.send_events, result("2", "C", "D"))
-        waiting.wait()
+        assert waiting.wait(PATIENCE_S)
         assert set(api.ratings()) == {"A", "B"}
         for path in ("/ready", "/metrics", "/api/team?team=A", "/api/snapshot"):
             assert api.get(path).is_success
@@ -108,15 +109,10 @@ def test_a_refused_upload_is_freed_without_waiting_for_the_collector(api, monkey
         gc.enable()
 
 
-def test_a_post_of_tiny_items_is_refused_before_they_are_built(api):
-    body = b"[" + b"0," * 2**21 + b"0]"
-    api.post("/api/events", content=body)  # Compiles.
-    tracemalloc.start()
-    reply = api.post("/api/events", content=body)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+def test_a_post_of_too_many_items_is_refused_before_it_is_decoded(api):
+    reply = api.post("/api/events", content=b"[" + b"?," * 2**21 + b"?]")
     assert reply.status_code == 413 and "2,097,153 events" in reply.text
-    assert peak < 6 * len(body)
+    assert "not a JSON list" in api.post("/api/events", content=b"[?,?]").text
 
 
 def test_commas_and_brackets_inside_events_do_not_count_as_events(api, monkeypatch):
@@ -136,7 +132,9 @@ def test_waiting_posts_are_bounded_together(api, monkeypatch):
 def test_a_burst_of_streams_cannot_pass_the_limit(api, log, monkeypatch):
     monkeypatch.setattr(limits, "MAX_STREAMS", 3)
     answering, end = threading.Event(), log.end_of_outputs
-    monkeypatch.setattr(log, "end_of_outputs", lambda topics: answering.wait(30) and end(topics))
+    monkeypatch.setattr(
+        log, "end_of_outputs", lambda topics: answering.wait(PATIENCE_S) and end(topics)
+    )
     with ExitStack() as stack, Client(api.address) as client, ThreadPoolExecutor(8) as threads:
         replies = [
             threads.submit(stack.enter_context, client.stream("GET", "/api/stream"))

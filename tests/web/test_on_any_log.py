@@ -8,12 +8,16 @@ from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient
 
 import stream
+from stream.web import limits
 from tests.support.events import Run, result, void
-from tests.support.processes import wait_until
+from tests.support.logs import follow_until, settle
+from tests.support.processes import PATIENCE_S, wait_until
 from tests.support.servers import serving
 
 
-def test_two_servers_on_one_log_read_stream_and_refuse_alike(any_log):
+def test_two_servers_on_one_log_read_stream_and_refuse_alike(any_log, monkeypatch):
+    monkeypatch.setattr(limits, "OFFSET_WAIT_S", PATIENCE_S)
+
     def opened():
         return stream.open_log(any_log.address, any_log.prefix)
 
@@ -35,13 +39,13 @@ def test_two_servers_on_one_log_read_stream_and_refuse_alike(any_log):
             stream.subscribe(any_log.address, prefix=any_log.prefix),
         ]
         one.send_events(*events[6:], void("0"))
-        wait_until(lambda: one.read("team", pool="default", team="T0")["restatements"])
+        settle(log)  # In one batch with these, "end" would come before their restatement.
         one.send_events(result("end", "T0", "U1", day=28))
         for subscriber in subscribers:
             with subscriber:
-                assert any(event.match_id == "end" for event in subscriber.events(idle_s=30))
+                follow_until(subscriber, "end")
                 assert subscriber.table() == one.ratings(pool="default")
-        assert one.read("team", pool="default", team="T0")["restatements"]
+        wait_until(lambda: one.read("team", pool="default", team="T0")["restatements"])
 
         log.append([b"{"], ["default"])
         wait_until(lambda: two.read("rejected"))

@@ -10,7 +10,7 @@ from stream.web import limits
 from stream.web.posting import post_events
 from stream.workers.follower import Follower, writer_for
 from tests.support.events import Run, alias, encoded, result, void
-from tests.support.processes import wait_until
+from tests.support.processes import PATIENCE_S, wait_until
 from tests.support.servers import serving
 
 
@@ -106,6 +106,7 @@ def test_a_failed_write_is_not_acknowledged_and_reads_stay_right(api, log, monke
 
 
 def test_a_read_can_wait_for_what_another_process_writes(api, log, monkeypatch):
+    monkeypatch.setattr(limits, "OFFSET_WAIT_S", PATIENCE_S)
     with ThreadPoolExecutor(1) as threads, open_log(log.path) as other:
         waiting = threads.submit(api.ratings, pool="default", min_offset=0)
         writer_for(other).append(encoded([result("1", "A", "B")]), ["default"])

@@ -5,6 +5,7 @@ from pytest import approx
 
 import stream
 from tests.support.events import contest, result, settings
+from tests.support.logs import follow_until
 
 SCORED = {"players": ["Ana", "Ben"], "score": 11}, {"players": ["Cleo", "Dev"], "score": 7}
 RACE = [{"players": [name], "place": n} for n, name in enumerate(["Dev", "Ben", "Ana", "Eve"], 1)]
@@ -63,7 +64,8 @@ def test_the_table_keeps_every_row_and_the_board_lists_the_active(club):
 def test_a_subscriber_and_a_players_stream_follow_sides(club):
     with stream.subscribe(club.address) as subscriber, club.listening(team="Eve") as take:
         club.send_events(contest("late", *RACE[2:], RACE[1], day=1))
-        events = list(subscriber.events(idle_s=0.5))
+        club.send_events(result("end", "Ana", "Ben", day=9))
+        events = follow_until(subscriber, "end")
         assert subscriber.table("skill") == club.ratings("skill")
         assert any(getattr(event, "sides", None) for event in events)
         assert {event["type"] for _, event in take(4)} == {"rating-changed", "forecast"}

@@ -5,7 +5,7 @@ import pytest
 from stream.demo import made_up_league
 from stream.web import feed, limits
 from tests.support.events import result
-from tests.support.processes import wait_until
+from tests.support.processes import PATIENCE_S, wait_until
 from tests.support.servers import serving, serving_process
 
 
@@ -87,4 +87,4 @@ def test_an_acknowledged_post_survives_a_kill_and_a_term_ends_open_streams(tmp_p
         assert set(api.ratings()) == {"T0", "U0"}
         assert names(take(2)) == [("rating-changed", 0), ("forecast", 0)]
         api.process.send_signal(signal.SIGTERM)
-        assert api.process.wait(timeout=10) == 0
+        assert api.process.wait(PATIENCE_S) == 0

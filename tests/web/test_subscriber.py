@@ -9,19 +9,14 @@ from stream.events.outputs import MatchChanged
 from stream.library.subscribing.subscriber import Subscriber
 from stream.workers.follower import writer_for
 from tests.support.events import Run, alias, encoded, result, settings, void
+from tests.support.logs import follow_until
+from tests.support.processes import PATIENCE_S
 from tests.support.servers import serving
 
 
 @pytest.fixture(params=["http", "log", "path"])
 def source(request, api, log):
     return {"http": api.address, "log": log, "path": log.path}[request.param]
-
-
-def follow_until(subscriber, match_id):
-    for event in subscriber.events(idle_s=30):
-        if event.match_id == match_id:
-            return
-    pytest.fail(f"{match_id} never came")
 
 
 def test_a_subscriber_loads_the_table_and_then_follows_it(api, source):
@@ -82,7 +77,7 @@ def test_a_batch_that_lands_while_the_table_loads_counts_once(log, monkeypatch, 
 def test_a_subscriber_carries_on_through_a_server_restart(log):
     with serving(log) as api:
         subscriber = stream.subscribe(api.address)
-        events = subscriber.events(idle_s=30)
+        events = subscriber.events(idle_s=PATIENCE_S)
         api.send_events(result("1", "A", "B"))
         seen = [next(events)]
     writer_for(log).append(encoded([result("2", "A", "B", day=2)]), ["default"])
