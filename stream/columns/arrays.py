@@ -1,10 +1,16 @@
 """Array operations that the ledger needs on every batch."""
 
+import mmap
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
 from stream.accel.compiled import Array
+
+_MAPPED_FROM = 2**22
 
 
 def with_room(array: Array, length: int) -> Array:
@@ -12,9 +18,20 @@ def with_room(array: Array, length: int) -> Array:
     if length <= len(array):
         return array
     growth = 4 if array.nbytes < 2**28 else 2
-    longer = np.zeros(max(length, growth * len(array)), array.dtype)
+    longer = _zeros(max(length, growth * len(array)), array.dtype)
     longer.view("u1")[: array.nbytes] = array.view("u1")
     return longer
+
+
+def _zeros(length: int, dtype: np.dtype[Any]) -> Array:
+    """malloc would put even tens of megabytes in its heap, clear them all and never return them."""
+    if (size := length * dtype.itemsize) < _MAPPED_FROM:
+        return np.zeros(length, dtype)
+    pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    if sys.platform == "linux":
+        with suppress(OSError):  # The kernel may have none.
+            pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, dtype)
 
 
 def concatenate_records(parts: Sequence[Array]) -> Array:

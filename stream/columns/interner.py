@@ -3,6 +3,9 @@
 A dict would cost about 150 bytes for each match id, and a Python call to look it up.
 """
 
+from collections.abc import Iterator, Sequence
+from typing import overload
+
 import numpy as np
 
 from stream.accel.bytes import copy_bytes, unsigned_range
@@ -66,6 +69,30 @@ class Interner:
             numbers,
         )
         return numbers
+
+
+class InternedStrings(Sequence[str]):
+    """An interner's texts, decoded as they are read. A list would cost 70 bytes for each."""
+
+    def __init__(self, interner: Interner) -> None:
+        self._interner = interner
+
+    def __len__(self) -> int:
+        return self._interner.count
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._interner.texts.strings())
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        texts = self._interner.texts
+        return texts[index].strings() if isinstance(index, slice) else texts[index].decode()
+
+    def take(self, numbers: Array) -> list[str]:
+        return self._interner.texts.take(numbers).strings()
 
 
 @inline

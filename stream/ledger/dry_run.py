@@ -114,7 +114,7 @@ def _names(store: MatchStore, batch: Batch, rows: Array) -> list[str]:
     return [
         *batch.texts.take(np.union1d(entries["home"], entries["away"])).strings(),
         *(name for alias in _aliases(batch) for name in (alias.name, alias.same_as)),
-        *(store.teams[team] for team in named.tolist()),
+        *store.teams.take(named),
     ]
 
 

@@ -7,14 +7,14 @@ from stream.codec.batch import Batch
 from stream.codec.details import Details, decode_details
 from stream.columns.arrays import concatenate_records, with_room
 from stream.columns.entries import ENTRY, NO_ROW, POOL, VOID
-from stream.columns.interner import Interner
+from stream.columns.interner import InternedStrings, Interner
 from stream.columns.matches import LABELS, MATCH, MISSING
 from stream.columns.participants import PARTICIPANT, Lineups, no_lineups, spans_of
 from stream.columns.strings import StringColumn
 from stream.events import times
 from stream.ledger import order
 from stream.ledger.appearances import spread
-from stream.ledger.indexes.chains import walk
+from stream.ledger.indexes.chains import Chains, walk
 from stream.resolve.reports import reports_of
 
 
@@ -36,8 +36,8 @@ class MatchStore:
         self.pools = np.zeros(0, POOL)
         self.pool_numbers: dict[str, int] = {}
         self.pool_list: list[str] = []
-        self.teams: list[str] = []
-        self.teams_of: list[list[int]] = []
+        self.teams = InternedStrings(self.team_names)
+        self._teams_by_pool, self._teams_filed = Chains(), 0
         self.labels: list[str] = []
         self.counts_as = np.zeros(0, "i4")
         """For each team, the one that its matches count for: itself, unless it is an alias."""
@@ -67,21 +67,23 @@ class MatchStore:
             self.pools[["last", "source"]][known : self.pool_names.count] = NO_ROW, NO_ROW
             self.pool_numbers.update((name, known + i) for i, name in enumerate(names))
             self.pool_list += names
-            self.teams_of += [[] for _ in names]
         return numbers
 
     def number_teams(self, texts: StringColumn, indices: Array, pools: Array) -> Array:
         known = self.team_names.count
         numbers = self.team_names.intern(texts, indices, pools)
-        if names := self.team_names.strings_from(known):
-            self.teams += names
-            count = len(self.teams)
+        if (count := self.team_names.count) > known:
             self.counts_as = with_room(self.counts_as, count)
             self.counts_as[known:count] = np.arange(known, count)
             self.played = with_room(self.played, count)
-            for team, pool in enumerate(self.pool_of_team[known:count].tolist(), known):
-                self.teams_of[pool].append(team)
         return numbers
+
+    def teams_of(self, pool: int) -> Array:
+        """In order of their numbers."""
+        if len(new := np.arange(self._teams_filed, len(self.teams), dtype="i4")):
+            self._teams_by_pool.add(new, self.pool_of_team[new])
+            self._teams_filed += len(new)
+        return self._teams_by_pool.under(np.array([pool]))[::-1].copy()
 
     def _number_labels(self, texts: StringColumn, indices: Array) -> Array:
         numbers = self._label_names.intern(texts, indices, np.zeros_like(indices))

@@ -80,13 +80,13 @@ class PoolView:
 
     def standings(self, until: int | None = None) -> list[Standing]:
         """The table now, or from the results before a time."""
-        store, teams = self._store, np.array(self._store.teams_of[self.number], "i4")
+        store, teams = self._store, self._store.teams_of(self.number)
         played, later = store.played[teams], np.zeros(0, "i4")
         if until is not None:
             later = store.results_of(self.number, until)[::-1].copy()
             played -= np.bincount(store.teams_in(later)[0], minlength=len(store.teams))[teams]
         states = self.ledger.ratings.teams_without(self.settings, self.number, later)
-        names = [store.teams[team] for team in teams.tolist()]
+        names = store.teams.take(teams)
         return [
             standing
             for model, state in states.items()
@@ -131,7 +131,7 @@ class PoolView:
         store, [team] = self._store, self.find_teams([name]).tolist()
         if team != ABSENT and (store.played[team] or team in self._expected_teams()):
             return int(team)
-        name, names = clean_name(name), [store.teams[t] for t in self._listed_teams().tolist()]
+        name, names = clean_name(name), store.teams.take(self._listed_teams())
         if len(names) > _NAMES_COMPARED:
             at = bisect(names := sorted(names), name)
             names = names[max(0, at - _NAMES_COMPARED // 2) :][:_NAMES_COMPARED]
@@ -240,7 +240,7 @@ class PoolView:
 
     def _listed_teams(self) -> Array:
         """Those with a result or a fixture."""
-        teams = np.array(self._store.teams_of[self.number], "i4")
+        teams = self._store.teams_of(self.number)
         listed: Array = teams[
             (self._store.played[teams] > 0) | np.isin(teams, self._expected_teams())
         ]

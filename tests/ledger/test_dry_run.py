@@ -33,7 +33,7 @@ def test_clashes_are_exactly_what_the_ledger_then_rejects(earlier, posted):
 def test_looking_for_clashes_leaves_the_ledger_as_it_was():
     run = Run([events.result("1", "A", "B")])
     DryRun(run.ledger, read_batch(encoded([events.result("2", "C", "D", pool="new")])))
-    assert (run.ledger.store.pool_list, run.ledger.store.teams) == (["default"], ["A", "B"])
+    assert (run.ledger.store.pool_list, list(run.ledger.store.teams)) == (["default"], ["A", "B"])
 
 
 def test_a_score_that_comes_after_its_result_is_not_counted_as_a_void():

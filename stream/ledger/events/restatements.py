@@ -38,7 +38,7 @@ class Restatement:
         )
         self._undone, self._rows, self._is_new = undone, rows, np.isin(rows, new)
         self._changes = defaultdict[int, list[Change]](list)
-        self.reset_teams = np.array([t for p in redone.tolist() for t in store.teams_of[p]], "i4")
+        self.reset_teams = np.concatenate([redone[:0], *map(store.teams_of, redone.tolist())])
         for pool in redone.tolist():
             self._switch_models(pool)
         leaving, (joining, _) = store.count_played(undone, -1), store.teams_in(rows)
@@ -93,7 +93,7 @@ class Restatement:
         return np.union1d(teams[moved], store.teams_in(self._rows[self._is_new])[0])
 
     def _switch_models(self, pool: int) -> None:
-        teams = np.array(self._store.teams_of[pool], "i4")
+        teams = self._store.teams_of(pool)
         if len(teams := teams[teams < self._recorded.first_new_team]):
             old = self._recorded.rules.old_settings[pool]
             for name, before, after in self._ratings.switch(old, self._settings, teams):
@@ -101,10 +101,10 @@ class Restatement:
 
     def _note_changes(self, model: str, teams: Array, before: Array, after: Array) -> None:
         moved = before != after
-        names, pools = self._store.teams, self._store.pool_of_team[teams]
-        columns = (column[moved].tolist() for column in (pools, teams, before, after))
-        for pool, team, old, new in zip(*columns, strict=True):
-            self._changes[pool].append(Change(names[team], model, old, new))
+        names, pools = self._store.teams.take(teams[moved]), self._store.pool_of_team[teams]
+        columns = (column[moved].tolist() for column in (pools, before, after))
+        for name, pool, old, new in zip(names, *columns, strict=True):
+            self._changes[pool].append(Change(name, model, old, new))
 
     def _causes(self) -> dict[int, list[Cause]]:
         store, results = self._store, self._recorded.results

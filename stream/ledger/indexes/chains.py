@@ -21,6 +21,7 @@ class Chains:
         _push(items, keys, self._firsts, self._following)
 
     def under(self, keys: Array) -> Array:
+        """Key by key, the last added first."""
         return walk(self._firsts[keys[keys < len(self._firsts)]], self._following)
 
     def pop(self, keys: Array) -> Array:

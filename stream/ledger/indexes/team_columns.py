@@ -37,7 +37,7 @@ class TeamColumns:
         self._columns = {name: np.zeros(0, "i4") for name in ("team", "played", "last", "root")}
         self._rated: dict[ModelState, Array] = {}
         self._by_name = self._name_order = np.zeros(0, "i4")
-        self._count = self._changes = self._rewinds = 0
+        self._count = self._changes = self._rewinds = self._teams_seen = 0
 
     @property
     def teams(self) -> Array:
@@ -62,7 +62,7 @@ class TeamColumns:
         return self._rated[state][: self._count]
 
     def names(self, places: Array) -> list[str]:
-        return list(map(self._store.teams.__getitem__, self.teams[places].tolist()))
+        return self._store.teams.take(self.teams[places])
 
     def name_order(self, places: Array) -> Array:
         """Numbers that sort as their names do. Few are sorted among themselves alone."""
@@ -72,7 +72,7 @@ class TeamColumns:
             known *= self._count - known < known // _KNOWN_FOR_EACH_NEW
             names, old = self.names(np.arange(known, self._count)), self._by_name[:known]
             new, teams, every = _sorted_indices(names), self.teams, self._store.teams
-            at = (bisect(old, names[i], key=lambda place: every[teams[place]]) for i in new)
+            at = (bisect(old, names[i], key=lambda place: every[int(teams[place])]) for i in new)
             self._by_name = np.insert(old, list(at), known + new) if known else new
             self._name_order = np.empty(self._count, "i4")
             self._name_order[self._by_name] = np.arange(self._count, dtype="i4")
@@ -82,10 +82,12 @@ class TeamColumns:
         store, timeline, known = self._store, self._ratings.timeline, self._count
         changed = timeline.teams_changed_since(self._changes) if known else None
         rewinds, self._rewinds = self._rewinds, timeline.rewinds_of(self._pool)
-        self._changes, self._count = timeline.changes, len(store.teams_of[self._pool])
+        new = self._new_teams() if known else store.teams_of(self._pool)
+        self._changes, self._teams_seen = timeline.changes, len(store.teams)
+        self._count += len(new)
         self._columns = {name: with_room(of, self._count) for name, of in self._columns.items()}
         self._rated = {state: with_room(of, self._count) for state, of in self._rated.items()}
-        self.teams[known:] = self.roots[known:] = store.teams_of[self._pool][known:]
+        self.teams[known:] = self.roots[known:] = new
 
         if changed is None:
             places = np.arange(self._count)
@@ -101,6 +103,10 @@ class TeamColumns:
             ratings[places] = state.teams["rating"][teams]
         if changed is None or rewinds != self._rewinds or not self._merge_groups(places):
             self.roots[:] = self._ratings.roots(self.teams)
+
+    def _new_teams(self) -> Array:
+        pools = self._store.pool_of_team[self._teams_seen : len(self._store.teams)]
+        return self._teams_seen + np.flatnonzero(pools == self._pool)
 
     def _merge_groups(self, places: Array) -> bool:
         """Results that were only added can only have joined the groups of their own teams.

@@ -33,7 +33,7 @@ def history_of(ledger: Register, pool: int, rows: Array, fixtures: Array, teams:
         settings=ledger.settings_of(pool),
         matches=matches[: len(rows)],
         fixtures=matches[len(rows) :],
-        teams=list(map(store.teams.__getitem__, teams.tolist())),
+        teams=store.teams.take(teams),
         # Labels and ids are only ever appended to, so every pool's history can share them.
         labels=store.labels,
         match_ids=partial(_ids_at, store.ids.texts, store.entries["match_id"][rows]),

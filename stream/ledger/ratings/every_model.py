@@ -94,7 +94,7 @@ class Ratings:
         ]
         if len(afresh):
             rows = rows[~np.isin(pools, afresh)]
-            teams = np.concatenate([store.teams_of[pool] for pool in afresh.tolist()])
+            teams = np.concatenate([store.teams_of(pool) for pool in afresh.tolist()])
             self._slots.forget(afresh)
             self.reset(settings, teams, afresh)
             earlier = np.concatenate([store.results_of(pool) for pool in afresh.tolist()])
@@ -127,7 +127,7 @@ class Ratings:
     def teams_without(self, settings: Settings, pool: int, later: Array) -> dict[str, Array]:
         """Each model's records of the pool's teams before its last rows, given newest first."""
         store, states = self._store, self.of(settings)
-        teams = np.array(store.teams_of[pool], "i4")
+        teams = store.teams_of(pool)
         if not len(later):
             return {name: state.teams[teams] for name, state in states.items()}
         if len(later) <= self._slots.kept(pool):

@@ -46,7 +46,7 @@ class ModelState:
         )
 
     def start_values(self, settings: Any, teams: Array) -> Array:
-        return self.model.new_teams(settings, [self._store.teams[t] for t in teams.tolist()])
+        return self.model.new_teams(settings, self._store.teams.take(teams))
 
     def reset(self, settings: Any, teams: Array, pools: Array) -> None:
         if len(teams):
@@ -80,7 +80,7 @@ class ModelState:
 
     def at_start(self, settings: Any, pool: int) -> Rated:
         """A copy in which a pool has had no results."""
-        teams, start = np.array(self._store.teams_of[pool], "i4"), self.teams.copy()
+        teams, start = self._store.teams_of(pool), self.teams.copy()
         start[teams] = self.start_values(settings, teams)
         return Rated(self.model, settings, self.model.new_pools(settings), start)
 

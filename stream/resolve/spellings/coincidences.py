@@ -4,6 +4,8 @@ The search starts from names that are equal or alike, and spreads through their 
 leagues that share no name are never compared, whatever their dates and scores.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -47,7 +49,7 @@ class Coincidences:
         self._played = played.filter(pl.len().over("team", "source", "day") <= _BUSIEST_DAY)
         self._partial, self._within = partial.implode(), int(within_hours * HOUR)
 
-    def alike(self, names: list[str]) -> pl.DataFrame:
+    def alike(self, names: Sequence[str]) -> pl.DataFrame:
         teams = self._played["team"].unique().sort().to_list()
         pairs = sorted({*alike_pairs({team: names[team] for team in teams})})
         frame = pl.DataFrame(pairs, dict.fromkeys(PAIR, pl.Int32), orient="row")

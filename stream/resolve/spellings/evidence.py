@@ -1,6 +1,6 @@
 """Which names are shown to be one team, and which only seem to be."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ class Spelling(Struct, frozen=True):
 def spellings_in(
     matches: Array,
     dated: Array,
-    teams: list[str],
+    teams: Sequence[str],
     labels: list[str],
     policy: Sources,
     established: Container[int] = (),
@@ -202,7 +202,7 @@ def _listed(
     weighed: pl.DataFrame,
     classes: dict[int, int],
     preference: Callable[[int], Any],
-    teams: list[str],
+    teams: Sequence[str],
 ) -> list[Spelling]:
     kept: dict[int, int] = {}
     for team in sorted(classes, key=preference):
