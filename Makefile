@@ -2,18 +2,21 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run test lint docs soak bench schemas
+.PHONY: run kernels test lint docs soak bench schemas
 
 run: .venv/has-core
 	$(BIN)/ratings demo
 	$(BIN)/ratings serve --demo --port $(PORT)
 
+# Compiled once here, or each process of the tests would compile them for itself.
+kernels: .venv/has-dev
+	$(BIN)/python -m stream.workers.warm_up
+
 # Most of the Kafka tests' time is spent waiting, so more run at once than there are cores.
-test: .venv/has-dev
+test: kernels
 	@command -v java >/dev/null && command -v mvn >/dev/null \
 		|| echo "Java or Maven is missing, so the Kafka tests cannot run."
-	$(BIN)/python -m stream.workers.warm_up
-	$(BIN)/pytest --numprocesses 3 --dist worksteal
+	$(BIN)/pytest --numprocesses 3 --dist worksteal --durations 15
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
