@@ -2,11 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from stream.columns.matches import LABELS
@@ -15,7 +16,7 @@ from stream.events.limits import MAX_NAME_LENGTH
 from stream.files.cells.dates import ORDER_NAMES, DatesInDoubt
 from stream.files.formats.frames import is_frame
 from stream.files.formats.grid import Grid
-from stream.files.formats.json import Events
+from stream.files.formats.json import Events, records_document
 from stream.files.formats.opening import Document
 from stream.files.formats.tables import tables_in
 from stream.files.inspection import summary_of
@@ -101,11 +102,15 @@ def _date_order(
 
 
 def _each(files: Any) -> list[Any]:
-    is_one = isinstance(files, str | bytes | bytearray | Document | dict) or hasattr(files, "read")
+    if isinstance(files, Mapping | msgspec.Struct):
+        return [records_document(files)]
+    is_one = isinstance(files, str | bytes | bytearray | Document) or hasattr(files, "read")
     if is_one or is_frame(files) or not isinstance(files, Iterable):
         return [files]
-    # A path named twice is read once: rows with no dates could not be told from new ones.
     files = list(files)
+    if files and all(isinstance(each, Mapping | msgspec.Struct) for each in files):
+        return [records_document(files)]
+    # A path named twice is read once: rows with no dates could not be told from new ones.
     keys = (os.path.realpath(f) if isinstance(f, str | os.PathLike) else id(f) for f in files)
     return list(dict(zip(keys, files, strict=True)).values())
 

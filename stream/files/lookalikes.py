@@ -9,11 +9,13 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 import numpy as np
 
 from stream.errors import UnknownNameError
+from stream.ledger.appearances import appearances
 from stream.ledger.history import History
 from stream.models.settings import ModelSelection, merged
 
 _RARE = 2
 _TIMES_COMMONER = 10
+_CLUB_SIZE, _TIMES_COMMONER_IN_A_CLUB = 100, 3
 _SHORTEST = 5
 _MOST_TEAMS = 20_000
 _MOST_WARNINGS = 5
@@ -70,14 +72,14 @@ def _candidates(teams: list[str], played: list[int]) -> Iterator[tuple[int, int]
         if played[team] <= _RARE:
             for slip in _slips(folded[team]):
                 rare[slip].append(team)
+    # The fewer the names, the less likely that two are a letter apart by chance.
+    times = _TIMES_COMMONER_IN_A_CLUB if len(teams) <= _CLUB_SIZE else _TIMES_COMMONER
     for team in long_enough if rare else ():
-        if played[team] >= _TIMES_COMMONER:
+        if played[team] >= times:
             near = {other for slip in _slips(folded[team]) for other in rare.get(slip, ())}
             for other in sorted(near):
                 numbers = (re.findall(r"\d+", teams[t]) for t in (team, other))
-                if played[team] >= _TIMES_COMMONER * played[other] and next(numbers) == next(
-                    numbers
-                ):
+                if played[team] >= times * played[other] and next(numbers) == next(numbers):
                     yield other, team
 
 
@@ -95,6 +97,5 @@ def _slips(name: str) -> set[str]:
 
 
 def _have_met(history: History, one: int, other: int) -> bool:
-    home, away = history.matches["home"], history.matches["away"]
-    own = history.matches[np.flatnonzero((home == one) | (away == one))]
-    return bool(((own["home"] == other) | (own["away"] == other)).any())
+    teams, matches = appearances(history.matches, history.lineups)
+    return bool(np.isin(matches[teams == one], matches[teams == other]).any())

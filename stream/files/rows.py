@@ -135,7 +135,7 @@ def read_rows(grid: Grid, source: str, pool: str | None, reading: ReadOptions) -
         labels=list(labels),
         pools=list(pools),
         places=fields.grid.places,
-        how_read=_how_read(fields, players, mirrored=bool(mirrors.any())),
+        how_read=_how_read(fields, players, when, mirrored=bool(mirrors.any())),
         skipped=skipped,
         invalid=invalid,
         in_order=times is None or bool((times[1:] >= times[:-1]).all()),
@@ -181,11 +181,12 @@ def _results(fields: Fields) -> tuple[When, Players, Endings]:
     return when, players, without_placeholders(fields, endings_of(fields, players), when.times)
 
 
-def _how_read(fields: Fields, players: Players, *, mirrored: bool) -> HowRead:
+def _how_read(fields: Fields, players: Players, when: When, *, mirrored: bool) -> HowRead:
     remarks = {
         "a row for each side": mirrored,
         "a row for each competitor": fields.layout.shape == Shape.ROW_FOR_EACH,
         "names joined in one cell": players.separator,
+        "a blank date is the one above": when.is_carried,
         "no dates, so in row order": "played_at" not in fields,
     }
     fields.drop("id")

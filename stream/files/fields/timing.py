@@ -27,6 +27,8 @@ class When(NamedTuple):
     timed: Array = np.array(False)
     date_order: str | None = None
     """Whether the day or the month comes first, if the dates show it."""
+    is_carried: bool = False
+    """Rows with no date took the one above them."""
 
 
 def when_played(fields: Fields) -> When:
@@ -41,9 +43,12 @@ def when_played(fields: Fields) -> When:
         fields.drop("time")
     zone, order = _usual_zone(fields), fields.reading.date_order or fields.layout.spec.date_order
     read = times_in(fields.columns["played_at"], order, zone)
+    is_carried = False
     if read.values.max() >= NO_TIME:
         if (read.values == NO_TIME).all():
             return When()
+        if is_carried := _carry_dates_down(fields, read.values):
+            read = times_in(fields.columns["played_at"], order, zone)
         _refuse_zones(fields, "played_at", read.values)
         _refuse_yearless(fields, read.values)
         wanted = "a date such as 2026-07-19 or a time such as 2026-07-19T19:00:00Z."
@@ -57,7 +62,23 @@ def when_played(fields: Fields) -> When:
         fields.refuse_cells(is_day & (added > LATEST), "time", "a time such as 19:30 or 7:30 PM.")
         times = np.where(is_day, added, times)
         timed, zoned = timed | (is_day & clocks.given), np.where(is_day, clocks.zoned, zoned)
-    return When(_in_utc(fields, times, timed & ~zoned, zone), timed, read.order)
+    return When(_in_utc(fields, times, timed & ~zoned, zone), timed, read.order, is_carried)
+
+
+def _carry_dates_down(fields: Fields, times: Array) -> bool:
+    """Where a date is written once, or in a merged cell, for all the games of its day."""
+    named = fields[fields.layout.players[0][0]].parsed(bool, "?")
+    rows = np.flatnonzero(named | (times != NO_TIME))
+    is_dated = times[rows] != NO_TIME
+    written, heads = times[rows[is_dated]], np.count_nonzero(is_dated[:-1] & ~is_dated[1:])
+    if not is_dated[0] or 2 * heads < len(written) or (written[1:] == written[:-1]).any():
+        return False
+    if np.count_nonzero(~is_dated) < 2:  # One gap is more likely a slip.
+        return False
+    above = np.arange(fields.count)
+    above[rows] = np.maximum.accumulate(rows * is_dated)
+    fields.alias("played_at", "played_at", fields.columns["played_at"].gather(above))
+    return True
 
 
 def _refuse_yearless(fields: Fields, times: Array) -> None:

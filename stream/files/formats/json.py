@@ -2,9 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import chain, islice
 from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
 
 from stream.errors import RatingsError
 from stream.files.formats.grid import SAMPLE_ROWS, Grid, numbered, text_column, text_of
@@ -27,6 +31,24 @@ class Events(NamedTuple):
     name: str
     records: list[bytes]
     places: Callable[[Sequence[int]], list[str]]
+
+
+def records_document(records: Any) -> Document:
+    """Python's own dicts or events, which are then read as a JSON file of them would be."""
+    try:
+        return Document("records", msgspec.json.encode(records, enc_hook=_as_builtin))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise RatingsError(f"Cannot read these records: {error}.") from None
+
+
+def _as_builtin(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, datetime):  # Such as pandas' Timestamp.
+        return value.isoformat()
+    raise TypeError(f"one holds a value of type {type(value).__name__}")
 
 
 def read_json(document: Document, reading: ReadOptions) -> Grid | Events:

@@ -58,7 +58,7 @@ def _fetch(file: Any, reading: ReadOptions) -> Document:
     if not isinstance(file, str | os.PathLike):
         raise RatingsError(
             f"Cannot read results from a {type(file).__name__}. "
-            "Give a path, a URL, an open file, a data frame or an open log."
+            "Give a path, a URL, an open file, a data frame, a list of dicts or a log."
         )
     if file == "-":
         return Document("stdin", _gathered("stdin", _chunks(sys.stdin.buffer), reading))

@@ -38,6 +38,11 @@ def _by_format(file: Any, reading: ReadOptions) -> list[Grid | Events]:
         return [parquet_grid(document, reading)]
     if document.data.startswith(_WORKBOOKS):
         return [*workbook_grids(document, reading)]
+    if document.data.startswith(b"SQLite format 3\0"):
+        raise RatingsError(
+            f"{document.name} is a SQLite database, not a file of results. If it is a log, "
+            f"`ratings export --log {document.name}` writes it as one."
+        )
     document = as_utf8(document, reading)
     if not _ANYTHING.search(document.data):
         raise RatingsError(f"{document.name} is empty.")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from stream.files.cells.values import UNREADABLE, flag_in, is_blank
 from stream.files.cells.words import plain
@@ -27,7 +28,7 @@ class Claims:
         named: Mapping[str, int | None],
         sample: Callable[[int], list[str]],
     ) -> None:
-        self.header, self.names = header, _numbered(_plain_names(header))
+        self.header, self.names = header, _with_own_partners(_numbered(_plain_names(header)))
         self.named, self.columns = dict(named), dict[str, int]()
         for field, at in named.items():
             if at is not None and re.fullmatch(NUMBERED_FIELDS, field):
@@ -120,6 +121,16 @@ def _numbered(names: list[str]) -> list[str]:
         seen[name] += 1
         numbered.append(f"{name}{seen[name]}" if name and counts[name] == sides else name)
     return numbered
+
+
+def _with_own_partners(names: list[str]) -> list[str]:
+    """In Winner, Partner, Loser, Partner, each partner belongs to the column before it."""
+    for word in ("partner", "teammate"):
+        if names.count(word) > 1:
+            names = [
+                before + name if name == word else name for before, name in pairwise(["", *names])
+            ]
+    return names
 
 
 def most(test: Callable[[str], object], share: float = 0.5) -> Test:

@@ -204,8 +204,8 @@ LIKELY_STATUS = "state comment termination estado estatus situacao statut stato 
 ENTRANT_NAMES = {
     "player": (
         "player playername driver drivername competitor athlete participant rider runner horse "
-        "horsename username user name spieler joueur jugador giocatore speler model team teamname "
-        "club teamabbreviation playerid driverid userid horseid competitorid teamid"
+        "horsename username user name spieler joueur jugador giocatore speler model playerid "
+        "driverid userid horseid competitorid team teamname club teamabbreviation teamid"
     ),
     "side": "side team teamname teamid pair",
     "place": (

@@ -1,12 +1,13 @@
 """A grid with the columns that a layout or the user names, worked out if need be."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
 
-from stream.errors import RatingsError, UnknownNameError
+from stream.errors import RatingsError, UnknownNameError, option
 from stream.files.cells.words import plain
 from stream.files.formats.grid import SAMPLE_ROWS, Grid, as_text, first_texts, text_column, text_of
 from stream.files.layouts.paths import values_at
@@ -42,6 +43,7 @@ def with_named_columns(
                 places[field] = None
             elif not optional:
                 raise finder.missing(listed[0])
+    _refuse_repeated_titles(grid, given)
     kept = []
     for name, wanted in spec.keep.items():
         if not (column := finder.find(name)):
@@ -52,6 +54,19 @@ def with_named_columns(
         return finder.widened(), places
     at = finder.place(_Column("", pl.all_horizontal(kept)))
     return _only_where(finder.widened(), at), places
+
+
+def _refuse_repeated_titles(grid: Grid, given: Mapping[str, str | int]) -> None:
+    """Both fields would get the first column of that name."""
+    for title, uses in Counter(plain(str(name)) for name in given.values()).items():
+        places = [at for at, name in enumerate(grid.header, 1) if plain(name) == title]
+        if title and uses > 1 and places[1:]:
+            fields = [field for field, name in given.items() if plain(str(name)) == title]
+            by_place = option("columns", dict(zip(fields, places, strict=False)))
+            raise RatingsError(
+                f'{grid.name} has {len(places)} columns called "{grid.header[places[0] - 1]}". '
+                f"Name them by position, as in {by_place}."
+            )
 
 
 class _Finder:

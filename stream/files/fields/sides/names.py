@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,7 +97,7 @@ def against_nobody(fields: Fields) -> Array:
     return found
 
 
-def separator_of(fields: Fields, sides: tuple[str, ...] | list[str]) -> str | None:
+def separator_of(fields: Fields, sides: Sequence[str]) -> str | None:
     """A pattern, if the cells show that they join names. "Bodø/Glimt" shows no such thing."""
     layout = fields.layout
     if (given := layout.spec.joined_by) is not None:
@@ -106,30 +106,43 @@ def separator_of(fields: Fields, sides: tuple[str, ...] | list[str]) -> str | No
         return None
     texts = {text for side in sides for text in fields[side].texts[: 2 * _ROWS_SAMPLED]} - {""}
     everything = "\n".join(texts)
-    for mark in (mark for mark in _SEPARATORS if mark in everything):
-        has = [fields[side].parsed(lambda text, mark=mark: mark in text, "?") for side in sides]  # type: ignore[misc]
-        if not (rows := np.flatnonzero(np.logical_and.reduce(has))).size:
-            continue
-        joined = {fields[side].at(row) for side in sides for row in rows[:_ROWS_SAMPLED].tolist()}
-        parts = {text: [part.strip() for part in text.split(mark)] for text in texts | joined}
-        seen = Counter(part for each in parts.values() for part in each)
-        mixed = sum(all(seen[part] > 1 for part in parts[text]) for text in joined)
-        is_usual = 2 * len(rows) >= fields.count
-        models = sum(text.islower() or bool(re.search(r"\d", text)) for text in joined)
-        has_two_kinds = mark == "," or (mark == "/" and 2 * models > len(joined))
-        is_plain = mark in (" / ", " + ") or _says_players(fields, sides[0])
-        is_plain |= mark in ("/", "+", " & ") and len(rows) == fields.count > 1
-        if has_two_kinds and not _parts_are_alike(
-            fields, sides[0], [parts[text] for text in joined]
-        ):
-            continue
-        if (is_usual and is_plain) or (2 * mixed > len(joined) and (is_usual or mixed > 3)):
-            return (
-                _JOINS
-                if re.search(_JOINS, mark)
-                else rf"{_JOINS}|\{mark}".replace(r"\;", ";").replace(r"\,", ",")
-            )
+    marks = [mark for mark in _SEPARATORS if mark in everything]
+    # Where several people fill in a sheet, no one mark may be usual.
+    for mark in [*marks, _JOINS] if marks[1:] else marks:
+        if _joins_names(fields, sides, texts, mark):
+            pattern = _JOINS if mark == _JOINS or re.search(_JOINS, mark) else f"{_JOINS}|[{mark}]"
+            return _with_stray_marks(pattern, texts)
     return None
+
+
+def _joins_names(fields: Fields, sides: Sequence[str], texts: set[str], mark: str) -> bool:
+    pattern = re.compile(mark if mark == _JOINS else re.escape(mark))
+    has = [fields[side].parsed(lambda text: bool(pattern.search(text)), "?") for side in sides]
+    if not (rows := np.flatnonzero(np.logical_and.reduce(has))).size:
+        return False
+    joined = {fields[side].at(row) for side in sides for row in rows[:_ROWS_SAMPLED].tolist()}
+    parts = {text: [part.strip() for part in pattern.split(text)] for text in texts | joined}
+    seen = Counter(part for each in parts.values() for part in each)
+    mixed = sum(all(seen[part] > 1 for part in parts[text]) for text in joined)
+    is_usual = 2 * len(rows) >= fields.count
+    models = sum(text.islower() or bool(re.search(r"\d", text)) for text in joined)
+    has_two_kinds = mark == "," or (mark in ("/", _JOINS) and 2 * models > len(joined))
+    is_plain = mark in (" / ", " + ") or _says_players(fields, sides[0])
+    is_plain |= mark in ("/", "+", " & ") and len(rows) == fields.count > 1
+    if has_two_kinds and not _parts_are_alike(fields, sides[0], [parts[text] for text in joined]):
+        return False
+    recur = 2 * mixed > len(joined) and (is_usual or mixed > 3)
+    return (is_usual and is_plain) or recur or mixed == len(joined)
+
+
+def _with_stray_marks(pattern: str, texts: set[str]) -> str:
+    """Among sides such as "Ana / Ben", "Ana&Ben" is no new player. "Lee, Ana" is one player."""
+    names = {name.strip() for text in texts for name in re.split(pattern, text)}
+    for mark in "&+,;|":
+        held = [[part.strip() for part in name.split(mark)] for name in names if mark in name]
+        if 2 * sum(map(names.issuperset, held)) > len(held):
+            pattern += f"|[{mark}]"
+    return pattern
 
 
 def _says_players(fields: Fields, field: str) -> bool:
