@@ -52,9 +52,7 @@ def changes_for(
     # An edit takes the revision of a repair that it follows: the ledger then merges the two.
     next_revision = pl.max_horizontal(pl.col("top") + 1, "repair")
 
-    unlisted = last.filter("own", pl.col("kind") != VOID).join(
-        rows, REPORT, "anti", maintain_order="left"
-    )
+    unlisted = _gone_from(rows, last)
     if not source:  # Another file's rows have not gone from this one.
         unlisted = unlisted.filter(pl.col("source").is_in(rows["source"].unique().implode()))
     unlisted = _still_counting(held.beside(unlisted))
@@ -63,6 +61,7 @@ def changes_for(
     changes.counts["voided" if replace else "unlisted"] += len(unlisted)
     if replace:
         changes.add_voids(unlisted.with_columns(revision=next_revision), own)
+        changes.replaced.append(_as_held(unlisted))
 
     before = rows.select(REPORT).join(last, REPORT, "left", maintain_order="left").drop(REPORT)
     live = before.select(pl.when(pl.col("kind") != VOID).then(pl.all()).name.keep())
@@ -93,8 +92,14 @@ def changes_for(
     reasons: dict[int, str] = {}
     if _may_meet_others(sent, ledger):
         rows, reasons = _after_dry_run(changes, rows, sent, ledger)
+    changes.replaced.append(_as_held(rows.filter(verdict == "corrected")))
     _summarise(changes, rows, reasons, listing)
     return changes
+
+
+def _as_held(rows: pl.DataFrame) -> pl.DataFrame:
+    results = rows.filter(held_kind=RESULT)
+    return results.select("pool", *(pl.col(f"held_{n}").alias(n) for n in (*SIDES, "sides")))
 
 
 def _to_compare(
@@ -113,6 +118,15 @@ def _to_compare(
             return rest, rows, last
     last = held.last_published()
     return listing, with_mended_ids(identified(listing, last), last), last
+
+
+def _gone_from(rows: pl.DataFrame, last: pl.DataFrame) -> pl.DataFrame:
+    """The publisher's, and those of a file with no publisher's name that it has taken over."""
+    last = last.filter(pl.col("kind") != VOID).join(
+        rows.select(*REPORT, listed=True), REPORT, "left", maintain_order="left"
+    )
+    is_taken_over = (2 * pl.col("listed").count() > pl.len()).over("pool", "source")
+    return last.filter(pl.col("listed").is_null(), pl.col("own") | is_taken_over).drop("listed")
 
 
 def _still_counting(unlisted: pl.DataFrame) -> pl.DataFrame:

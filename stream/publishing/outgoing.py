@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import msgspec
 import polars as pl
 
+from stream.codec.details import decode_details
 from stream.events.inputs import Alias, PoolEvent
 from stream.files.records import encode
 from stream.publishing.versions import REPORT
@@ -25,6 +26,17 @@ class Changes:
     vanished: list[str] = field(default_factory=list)
     aliases: list[Alias] = field(default_factory=list)
     suggested_aliases: list[Spelling] = field(default_factory=list)
+    replaced: list[pl.DataFrame] = field(default_factory=list)
+    """The `pool`, `home`, `away` and `sides` of each result that is corrected or voided."""
+
+    def players_replaced(self, pool: str) -> Counter[str]:
+        """How many of the log's results each name loses."""
+        names = Counter[str]()
+        for frame in self.replaced:
+            for *pair, text in frame.filter(pool=pool).drop("pool").iter_rows():
+                sides = decode_details(text)[0].sides if text else ()
+                names.update([name for side in sides for name in side.players] or pair)
+        return names
 
     def put_first(self, events: Sequence[PoolEvent]) -> None:
         """So that no result is rated twice."""

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import stream
 from stream import RatingsError, publish
+from stream.files.formats.opening import Document
 from stream.workers.follower import writer_for
 from tests.support.publishing import HEADER, counts, csv, elo, table
 
@@ -283,3 +284,13 @@ def test_among_unchanged_rows_of_two_pools_each_edit_is_found(log, ids):
     assert counts(publish(edited, log)) == {"new": 2, "corrected": 1, "unchanged": 7}
     assert counts(publish(edited, log)) == {"unchanged": 10}
     assert table(log) == table(edited)
+
+
+def test_naming_a_source_in_order_to_replace_voids_the_rows_that_had_gone(log):
+    other = Document("cup.csv", csv("2024-06-01,X,Y,1,0"))
+    publish(other, log)
+    publish(Document("sheet.csv", csv(*ROWS)), log)
+    fewer = Document("sheet.csv", csv(*ROWS[1:]))
+    assert publish(fewer, log, source="sheet").unlisted == 1
+    assert publish(fewer, log, source="sheet", replace=True).voided == 1
+    assert table(log) == table([fewer, other])

@@ -1,6 +1,7 @@
 """Appending files and frames to a log."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -185,10 +186,11 @@ def _check_as_a_replay_would(
     numbers = (ledger.store.pool_numbers.get(pool, -1) for pool in listing.entries["pool"].unique())
     held = next(filter(None, map(ledger.rules.policies.get, sorted(numbers))), None)
     for history in histories_in(listing, reading, reading.policy(held), says_aliases=False):
-        logged, aliased = {}, {alias.name for alias in changes.aliases}
+        logged, aliased = Counter[str](), {alias.name for alias in changes.aliases}
         if history.pool in ledger.store.pool_numbers:
             view = PoolView(ledger, history.pool)
-            logged = {standing.team: standing.played for standing in view.standings()}
+            logged = Counter({standing.team: standing.played for standing in view.standings()})
+            logged -= changes.players_replaced(history.pool)
             aliased |= {name for name, alias in view.aliases.items() if alias.same_as != name}
         for warning in lookalike_warnings(history, logged, aliased):
             reading.warn(warning)
