@@ -197,15 +197,16 @@ class Source(Reading):
         return histories
 
     def _loaded(self, more: dict[str, Any]) -> list["History"]:
-        from stream.library.sources import load
+        from stream.library.sources import load, log_address_in
         from stream.log.connect import open_log
 
         more |= {"pool": self.pool, "where": self.conditions(), "known_at": self.known_at}
-        if self.files:
+        address = log_address_in(self.files) if self.files else self.log
+        if address is None:
             with self.reading() as reading:
                 return load(self.files, **reading, **self.policy(), **more)
-        with open_log(self.log, self.prefix, create=False) as log:
-            return load(log, **self.policy(), **more)
+        with open_log(address, self.prefix, create=False) as log:
+            return load(log, warn=ReadingBar().warn, **self.policy(), **more)
 
     def history(self) -> "History":
         from stream.library.sources import only_one

@@ -7,11 +7,13 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.analysis.arena.leaderboard import Leaderboard, leaderboard
-from stream.analysis.leaderboard.listing import Listing, listed
+from stream.analysis.leaderboard.listing import Listing, listed, minor_models
 from stream.cores import usable_cores
+from stream.files.options import warn_user
 from stream.ledger.history import History
 from stream.ledger.standings import Standing, standings_of
 from stream.library.dates import When, end_of, known_before
+from stream.library.feeds.doubles import warn_of_doubles
 from stream.library.sources import Results, choose, load_for, views_of
 from stream.log.contract import Log
 from stream.models.bradley_terry import BRADLEY_TERRY
@@ -99,7 +101,10 @@ def table_of(
     as_of: When | None,
     on_fit: Callable[[Leaderboard], None] = lambda _: None,
     listing: Listing | None = None,
+    *,
+    brief: bool = False,
 ) -> list[Standing]:
+    """`brief` leaves out the models that skip most results."""
     table: list[Standing] = []
     for whole in histories:
         history = history_as_of(whole, choice, as_of, fits=True)
@@ -109,6 +114,10 @@ def table_of(
             on_fit(board)
             leads = history.settings.leading_fit and choice.models[:1] in ((), (BRADLEY_TERRY,))
             rows = board.rows + rows if leads else rows + board.rows
+        if brief:
+            sided = np.count_nonzero(history.matches["lineup"])
+            minor = minor_models(history.settings, int(sided), len(history.matches))
+            rows = [row for row in rows if row.model not in minor]
         table += listed(rows, history, listing or Listing())
     return table
 
@@ -126,17 +135,23 @@ def table_of_log(
     known_at: When | None,
     choice: ModelSelection,
     on_fit: Callable[[Leaderboard], None] = lambda _: None,
+    *,
+    brief: bool = False,
+    warn: Callable[[str], None] = warn_user,
 ) -> list[Standing]:
     from stream.analysis.leaderboard.live import LiveTable, page_of
 
     table: list[Standing] = []
     for view in views_of(log, pool, known_before(known_at)):
+        warn_of_doubles(view, warn)
         chosen = choice.over(view.settings) if choice.models else view.settings
         is_held = not chosen.fitted and all(view.settings.get(m) == chosen[m] for m in chosen)
         if is_held and not (live := LiveTable(view)).idle_models & {*choice.models}:
-            table += page_of([live.part(model, live.listed) for model in chosen])
+            sided = view.ledger.store.pools["sided"][view.number]
+            minor = minor_models(chosen, sided, view.results) if brief else set()
+            table += page_of([live.part(m, live.listed) for m in chosen if m not in minor])
         else:
-            table += table_of([view.history()], choice, None, on_fit)
+            table += table_of([view.history()], choice, None, on_fit, brief=brief)
     return table
 
 

@@ -1,13 +1,16 @@
 """From whatever a user hands over to the histories of its pools."""
 
 from collections.abc import Iterator, Sequence
+from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from stream.errors import RatingsError, SeveralPoolsError, UnknownNameError, option
 from stream.files.options import ReadOptions, checked_name, warn_user
 from stream.ledger.history import Conditions, History
 from stream.library.dates import When, known_before
+from stream.library.feeds.doubles import warn_of_doubles
 from stream.library.narrowing import narrowed
+from stream.log.connect import KAFKA_SCHEME, open_log
 from stream.log.contract import Log
 from stream.models.settings import ModelSelection, Overrides
 
@@ -15,7 +18,8 @@ if TYPE_CHECKING:
     from stream.ledger.view import PoolView
 
 Results: TypeAlias = Any
-"""A path, a URL, an open file or a data frame, or several; an open log; or a History."""
+"""A path, a URL, an open file or a data frame, or several; dicts; a log; or a History."""
+_LOG_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 
 def load(
@@ -58,17 +62,33 @@ def _load(
         if known is not None or options.has_policy:
             raise RatingsError("A history is already settled. Give the option to `stream.load`.")
         return [results]
+    if address := log_address_in(results):
+        with open_log(address, create=False) as log:
+            return _load(log, pool, options, known)
     if isinstance(results, Log):
         if options.has_policy:
             raise RatingsError(
                 "A log keeps its own settings for its sources. Change them with `ratings sources`."
             )
-        return [view.history() for view in views_of(results, pool, known)]
+        histories = []
+        for view in views_of(results, pool, known):
+            if not options.allow_disputes:  # Or else the question is about the sources.
+                warn_of_doubles(view, options.warn)
+            histories.append(view.history())
+        return histories
     histories = _read(results, pool, options, known)
     chosen = [history for history in histories if pool in (None, history.pool)]
     if pool and histories and not chosen:
         raise UnknownNameError("pool", pool, (history.pool for history in histories))
     return chosen
+
+
+def log_address_in(results: Results) -> str | None:
+    """By name, as opening and closing a SQLite file would drop this process's locks on it."""
+    only = results[0] if isinstance(results, list) and len(results) == 1 else results
+    name = str(only) if isinstance(only, str | PathLike) else ""
+    is_file = "://" not in name and name.endswith(_LOG_SUFFIXES)
+    return name if is_file or name.startswith(KAFKA_SCHEME) else None
 
 
 def views_of(log: Log, pool: str | None, known: int | None) -> Iterator["PoolView"]:

@@ -17,7 +17,7 @@ from stream.ledger.history import Conditions, texts_in
 from stream.library.dates import When, window
 from stream.library.plotting.figure import plot_format
 from stream.library.plotting.valuation import plot_values
-from stream.library.sources import Results, load, only_one
+from stream.library.sources import Results, load, load_for, only_one
 from stream.log.contract import Log
 from stream.models.settings import Overrides
 from stream.valuation.answer import check_request
@@ -137,7 +137,7 @@ def _answer(
         return ask_worker(results, request, progress)
     if request.game is not None or results is None:
         return answer_in_time(request, None, progress, threads)
-    history = only_one(load(results, pool=request.pool, **reading))
+    history = only_one(load_for(request.settings, results, pool=request.pool, **reading))
     of_any_file = reading | dict.fromkeys(("known_at", "trust", "merge", "within_hours"))
     trusted = None if score_on is None else only_one(load(score_on, **of_any_file))
     return answer_in_time(request, history, progress, threads, trusted)

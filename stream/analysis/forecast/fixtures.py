@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher, get_close_matches
 
@@ -82,19 +82,26 @@ def with_newcomers(history: History, names: Iterable[str], sure: Collection[str]
     new = [name for name in dict.fromkeys([*sure, *map(clean_name, names)]) if name not in known]
     if not new:
         return history
+    for name, meant in likely_slips([name for name in new if name not in sure], known):
+        raise RatingsError(
+            f'There is no team in pool "{history.pool}" called "{name}". Did you mean '
+            f'"{meant}"? If it is a new team, pass {option("newcomers", name)}.'
+        )
+    return replace(history, teams=[*history.teams, *new])
+
+
+def likely_slips(new: Sequence[str], known: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each new name that is a slip or two from a known one, with that one."""
     spellings = {_letters(team): team for team in sorted(known)}
     # Among very many names, some are a slip apart by chance.
     are_few = len(new) * len(known) <= _MOST_COMPARISONS
-    for name in (name for name in new if name not in sure):
+    for name in new:
         letters = _letters(name)
         near = get_close_matches(letters, spellings, cutoff=0.75) if are_few else [letters]
         for other in near:
             if other in spellings and _is_a_slip(letters, other):
-                raise RatingsError(
-                    f'There is no team in pool "{history.pool}" called "{name}". Did you mean '
-                    f'"{spellings[other]}"? If it is a new team, pass {option("newcomers", name)}.'
-                )
-    return replace(history, teams=[*history.teams, *new])
+                yield name, spellings[other]
+                break
 
 
 def _letters(name: str) -> str:

@@ -108,6 +108,11 @@ def idle_models(settings: Settings) -> set[str]:
     return idle if len(idle) < len(settings) else set()
 
 
+def minor_models(settings: Settings, sided: int, results: int) -> set[str]:
+    """Those that skip most of a pool's results, as in a doubles ladder with some singles."""
+    return idle_models(settings) if 2 * sided > results else set()
+
+
 def _by_cautious_bound(table: list[Standing], whole: Sequence[Standing]) -> list[Standing]:
     """Models without uncertainty have no bound, and are left out."""
     if all(row.uncertainty is None for row in whole):

@@ -127,7 +127,7 @@ def _remarks(done: "Published", *, named: bool) -> list[str]:
         verbs = ("is", "counts") if done.unlisted == 1 else ("are", "count")
         lines.append(f"{they} published before {verbs[0]} no longer listed, and still {verbs[1]}:")
         lines += _first_few(done.vanished, done.unlisted)
-        advice = ", and --replace all of them" if named else ""
+        advice = f", and {'' if named else '--source NAME '}--replace all of them"
         lines.append(f"`ratings void ID` withdraws one{advice}.")
     elif done.vanished:
         lines += _first_few([f"Voided {each}" for each in done.vanished], done.voided)

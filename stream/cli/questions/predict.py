@@ -89,19 +89,25 @@ def predict(
     from stream.analysis.forecast import predict as analysis
     from stream.analysis.forecast.fixtures import fixture_between, with_newcomers
     from stream.library.dates import time_of
-    from stream.library.predict import lasting, with_fixtures
+    from stream.library.names import players_in
+    from stream.library.predict import lasting, predict_sides, with_fixtures
     from stream.library.replay import history_as_of
 
-    if side:
-        from stream.library.predict import predict_sides
-
-        if (home, away, minute, score, fixtures) != (None,) * 5:
-            raise RatingsError("--side does not go with --home, --away, --fixtures or a score.")
-        history, sides = source.history().choosing(source.choice()), list(map(options.listed, side))
+    def print_sides(history: "History", sides: list[list[str]]) -> None:
+        names = known(history)
+        sides = [[player for name in each for player in players_in(name, names)] for each in sides]
         found = predict_sides(
             history, sides, on=on, competition=competition, newcomers=newcomer or (), as_of=as_of
         )
         _print_sides(found, output)
+
+    def known(history: "History") -> set[str]:
+        return {*history.teams, *history.aliases, *(newcomer or ())}
+
+    if side:
+        if (home, away, minute, score, fixtures) != (None,) * 5:
+            raise RatingsError("--side does not go with --home, --away, --fixtures or a score.")
+        print_sides(source.history().choosing(source.choice()), list(map(options.listed, side)))
         return
     is_one = home is not None and away is not None
     if not is_one and (home, away, on, competition, minute, score) != (None,) * 6:
@@ -109,7 +115,13 @@ def predict(
     if is_one and fixtures:
         raise RatingsError("Give --home and --away, or --fixtures, not both.")
     played_at = None if on is None else time_of(on, "--on")
-    history = history_as_of(source.history(), source.choice(), as_of, fits=True)
+    whole = source.history()
+    if home and away and (minute, score) == (None, None):
+        sides = [players_in(name, known(whole)) for name in (home, away)]
+        if sides[0][1:] or sides[1][1:]:
+            print_sides(whole.choosing(source.choice()), sides)
+            return
+    history = history_as_of(whole, source.choice(), as_of, fits=True)
 
     if home is not None and away is not None:
         history = with_newcomers(lasting(history, match_minutes), (), newcomer or ())

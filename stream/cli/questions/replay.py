@@ -11,6 +11,7 @@ from stream.cli import options
 from stream.cli.groups import with_groups
 from stream.cli.options import Format
 from stream.cli.printing import note, print_rows, printable, rating_format
+from stream.cli.reading_bar import ReadingBar
 from stream.cli.source import Source
 from stream.errors import RatingsError
 
@@ -77,13 +78,22 @@ def replay(
         _refuse_to_overwrite(changes, source)
     listing = Listing(min_played, active_within, competition, cautious)
     choice, is_whole_log = source.choice(), not (source.files or source.where or source.policy())
+    brief = output is Format.TABLE and not choice.models
     if is_whole_log and not changes and asks_for_the_table(choice, as_of, listing):
         with open_log(source.log, source.prefix, create=False) as log:
-            table = table_of_log(log, source.pool, source.known_at, choice, _note_controls)
+            table = table_of_log(
+                log,
+                source.pool,
+                source.known_at,
+                choice,
+                _note_controls,
+                brief=brief,
+                warn=ReadingBar().warn,
+            )
         pools = len({row.pool for row in table})
     else:
         pools = len(histories := source.histories())
-        table = table_of(histories, choice, as_of, _note_controls, listing)
+        table = table_of(histories, choice, as_of, _note_controls, listing, brief=brief)
     if changes:
         frame = changes_of(histories, choice, as_of)
         write_frame(frame, changes)

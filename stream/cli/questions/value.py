@@ -109,6 +109,8 @@ def value(
             preset=choice.preset,
             settings=merged(choice.layers),
             progress=lambda done: bar.show("valuing", int(done * 100), 100),
+            # Reading the files has already given the warnings.
+            warn=(lambda _: None) if is_read_here else bar.warn,
             **asdict(question),
         )
     print_valuation(found, output, by_size=by_size)

@@ -67,8 +67,11 @@ def match_history(
         return record_of(find_match(follower, str(match_id), pool, source), follower)
 
 
-def record_of(match: MatchHistory, follower: Follower) -> MatchRecord:
-    """It reads the log, so call it while holding no view."""
+def record_of(match: MatchHistory, follower: Follower, *, forecasts: bool = True) -> MatchRecord:
+    """It reads the log for the `forecasts`, so call it while holding no view."""
+    state = match.event, match.version, match.next_revision, match.decided_by, match.reports
+    if not forecasts:
+        return MatchRecord(*state, None, None)
     log, pool = follower.log, match.event.pool
     time_at = cache(partial(_recorded_at, log, log.home_of(pool)))
 
@@ -90,7 +93,6 @@ def record_of(match: MatchHistory, follower: Follower) -> MatchRecord:
     # A match with a bare date may have started at any time on that day.
     upcoming = before(upcoming, end_of(match.last.played_at)) if match.last else []
     played = [each for each in published if each.stage == "played"]
-    state = match.event, match.version, match.next_revision, match.decided_by, match.reports
     return MatchRecord(*state, last(upcoming), last(played))
 
 

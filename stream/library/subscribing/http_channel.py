@@ -19,12 +19,10 @@ _SILENCE_S = 45.0  # Three of the server's heartbeats.
 
 class HttpChannel:
     def __init__(self, address: str, pool: str, topics: Sequence[str], token: str | None) -> None:
-        self._address, self._topics = address, list(topics)
+        self._address, self._pool, self._topics = address, pool, list(topics)
         token = (token or os.environ.get("RATINGS_TOKEN", "")).strip()
         headers = {b"Authorization": f"Bearer {token}".encode()} if token else {}
-        self._client = httpx.Client(
-            base_url=address, params={"pool": pool}, headers=headers, timeout=_SILENCE_S
-        )
+        self._client = httpx.Client(base_url=address, headers=headers, timeout=_SILENCE_S)
         self._last_id = ""
 
     def start(self) -> "Ratings":
@@ -35,9 +33,15 @@ class HttpChannel:
     def published(self) -> "Ratings":
         return dict(self._snapshot()["ratings"])
 
+    def some_pools(self) -> list[str]:
+        return [each["pool"] for each in self._read("/api/pools") if each["results"]]
+
     def _snapshot(self) -> Any:
+        return self._read("/api/snapshot", pool=self._pool)
+
+    def _read(self, path: str, **query: str) -> Any:
         try:
-            return self._accepted(self._client.get("/api/snapshot")).json()
+            return self._accepted(self._client.get(path, params=query)).json()
         except (httpx.TransportError, ValueError) as error:
             raise self._unreachable(error) from error
 
@@ -68,7 +72,7 @@ class HttpChannel:
         """The data of each whole message: empty for the greeting, None for a heartbeat."""
         headers = {"Last-Event-ID": self._last_id}
         timeout = httpx.Timeout(_SILENCE_S, read=silence_s)
-        query = {"topic": self._topics}
+        query = {"pool": [self._pool], "topic": self._topics}
         with self._client.stream(
             "GET", "/api/stream", params=query, headers=headers, timeout=timeout
         ) as reply:

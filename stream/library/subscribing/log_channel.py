@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from os import PathLike
 
+from stream.ledger.outbox import CHANGES
 from stream.library.subscribing.starting_point import Ratings, ratings_in, snapshot
 from stream.log.connect import open_log
 from stream.log.contract import Cursor, Log
@@ -29,6 +30,10 @@ class LogChannel:
 
     def published(self) -> Ratings:
         return ratings_in(self._read_table())
+
+    def some_pools(self) -> list[str]:
+        first = self._log.outputs([CHANGES], {})[0]
+        return sorted({output.key.decode() for output in first})
 
     def follow(self, idle_s: float | None) -> Iterator[bytes]:
         key, quiet_since = self._pool.encode(), time.monotonic()

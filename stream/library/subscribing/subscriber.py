@@ -1,14 +1,16 @@
 """Loading a pool's table and then following it, with proof that nothing was missed."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from os import PathLike
 from typing import TYPE_CHECKING, Protocol, Self
 
 import msgspec
 
-from stream.errors import RatingsError
+from stream.errors import RatingsError, UnknownNameError
 from stream.events.inputs import DEFAULT_POOL, clean_name
 from stream.events.outputs import Forecast, MatchChanged, RatingChanged
+from stream.files.options import warn_user
 
 if TYPE_CHECKING:
     from stream.library.subscribing.starting_point import Ratings
@@ -27,6 +29,9 @@ class Channel(Protocol):
         """The ratings now. `follow` goes on from exactly this point."""
 
     def published(self) -> "Ratings": ...
+
+    def some_pools(self) -> list[str]:
+        """Of those that have ratings."""
 
     def follow(self, idle_s: float | None) -> Iterator[bytes]:
         """Each event that no earlier call has given."""
@@ -48,9 +53,18 @@ class Subscriber:
         self._restated: set[tuple[str, str]] = set()
         self._unlisted: set[tuple[str, str]] = set()
 
+    @property
+    def models(self) -> list[str]:
+        """Those that have published a rating."""
+        return list(self._ratings)
+
     def table(self, model: str = "elo") -> dict[str, float]:
         """Each team's rating, best first."""
         self._note_departures()
+        if self._ratings and model not in self._ratings:
+            warn_user(
+                str(UnknownNameError(f'model in pool "{self.pool}" called', model, self._ratings))
+            )
         rows = self._ratings.get(model, {}).items()
         ranked = sorted(rows, key=lambda row: (-row[1], row[0]))
         return {team: rating for team, rating in ranked if (model, team) not in self._unlisted}
@@ -116,8 +130,18 @@ def subscribe(
     if isinstance(source, str) and source.startswith(("http://", "https://")):
         from stream.library.subscribing.http_channel import HttpChannel
 
-        return Subscriber(HttpChannel(source, pool, topics, token), pool)
+        return _subscribed(HttpChannel(source, pool, topics, token), pool)
 
     from stream.library.subscribing.log_channel import LogChannel
 
-    return Subscriber(LogChannel(source, pool, topics, prefix), pool)
+    return _subscribed(LogChannel(source, pool, topics, prefix), pool)
+
+
+def _subscribed(channel: Channel, pool: str) -> Subscriber:
+    """A pool may be followed before its first result, so a wrong name is only a doubt."""
+    with ExitStack() as on_failure:
+        subscriber = on_failure.enter_context(Subscriber(channel, pool))
+        if not subscriber.models and (pools := channel.some_pools()) and pool not in pools:
+            warn_user(f"{UnknownNameError('rated pool', pool, pools)} It is followed all the same.")
+        on_failure.pop_all()
+    return subscriber

@@ -15,10 +15,12 @@ from stream.accel.compiled import Array
 from stream.analysis.forecast.predict import Prediction, States, predict, states_of
 from stream.analysis.forecast.sides import SidesPrediction, predict_all
 from stream.analysis.simulation.league import as_fixtures
+from stream.columns.participants import spans_of
 from stream.events.inputs import Fixture, Result, Void
-from stream.events.outputs import Change, SideForecast
+from stream.events.outputs import Change, Forecast, SideForecast
 from stream.events.times import format_time
 from stream.ledger.appearances import appearances
+from stream.ledger.events.sides import NO_MODEL
 from stream.ledger.history import History
 from stream.ledger.queries.match_history import Reported
 from stream.library.dates import end_of
@@ -84,7 +86,8 @@ class MatchReport(Struct, frozen=True):
 
     To change the match, post it with `by_hand`, `next_revision`, and `version` as `if_version`.
     `forecast` of a played match is from the results now before it. `before_start` and
-    `with_result` are the forecasts that were published, which nothing later changes.
+    `with_result` are the forecasts that were published, which nothing later changes. They are
+    null while the log is out of reach.
     `changes` has what it did to each rating, and `effects` the same for one team against another.
     """
 
@@ -147,9 +150,11 @@ async def fixtures(
         return described(refits.forecaster(), refits.whole, found[start:][:limit], len(found))
 
     def described(states: States, history: History, shown: Array, total: int) -> Fixtures:
-        ids = [history.fixture_ids[index] for index in shown]
-        forecasts = predict_all(states, history, history.fixtures[shown], ids)
-        rows = [_upcoming(history, at, f) for at, f in zip(shown, forecasts, strict=True)]
+        rated = shown if _rates_sides(states) else shown[history.fixtures["lineup"][shown] == 0]
+        ids = [history.fixture_ids[index] for index in rated]
+        forecasts = predict_all(states, history, history.fixtures[rated], ids)
+        found = dict(zip(rated.tolist(), forecasts, strict=True))
+        rows = [_upcoming(history, at, found.get(at) or _even(history, at)) for at in shown]
         return Fixtures(total, rows)
 
     return await service.answer(Asked(pool, min_offset), ("fixtures", team, start, limit), page)
@@ -221,7 +226,7 @@ async def match(
             for home, away in zip(changes[::2], changes[1::2], strict=False)
             if isinstance(prediction, Prediction)
         ]
-        fields = msgspec.structs.asdict(record_of(found, service.follower))
+        fields = msgspec.structs.asdict(record_of(found, service.follower, forecasts=has_log))
         made = MatchReport(
             **fields,
             last=found.last,
@@ -233,15 +238,41 @@ async def match(
             return Refit(lambda refits, _: _with_refitted_forecast(made, event, refits))
         return made
 
+    has_log = service.trouble is None
     return await service.answer(
-        Asked(pool, min_offset), ("match", match_id, source), report, slow=True
+        Asked(pool, min_offset), ("match", match_id, source, has_log), report, slow=True
     )
 
 
 def _can_rate(states: States, match: Result | Fixture) -> bool:
     """Two sides of one player are an ordinary match."""
     players = sum(len(side.players) for side in match.sides or ())
-    return players <= 2 or any(rated.model.rates_sides for rated in states.models.values())
+    return players <= 2 or _rates_sides(states)
+
+
+def _rates_sides(states: States) -> bool:
+    return any(rated.model.rates_sides for rated in states.models.values())
+
+
+def _even(history: History, index: int) -> Forecast:
+    """What subscribers are told of a fixture between sides that no model rates."""
+    players = history.lineups.participants[
+        spans_of(history.lineups, history.fixtures["lineup"][[index]])[0]
+    ]
+    sides = np.split(players["team"], np.flatnonzero(np.diff(players["side"])) + 1)
+    p_win, place, is_pair = 1 / len(sides), (len(sides) + 1) / 2, len(sides) == 2
+    return Forecast(
+        pool=history.pool,
+        offset=history.offset,
+        stage="upcoming",
+        match_id=history.fixture_ids[index],
+        model=NO_MODEL,
+        models={},
+        sides=[SideForecast([history.teams[t] for t in side], p_win, place) for side in sides],
+        p_home=0.5 if is_pair else None,
+        p_draw=0.0 if is_pair else None,
+        p_away=0.5 if is_pair else None,
+    )
 
 
 def _tagged(forecast: Prediction | SidesPrediction | None) -> Prediction | SidesForecast | None:
@@ -250,7 +281,7 @@ def _tagged(forecast: Prediction | SidesPrediction | None) -> Prediction | Sides
     return forecast
 
 
-def _upcoming(history: History, index: int, f: Prediction | SidesPrediction) -> Upcoming:
+def _upcoming(history: History, index: int, f: Forecast) -> Upcoming:
     match_id, fixture = history.fixture_ids[index], history.fixtures[index]
     time, source = format_time(fixture["played_at"]), source_of(history, fixture)
     row = Upcoming(match_id, time, f.home, f.away, f.p_home, f.p_draw, f.p_away, f.model, source)

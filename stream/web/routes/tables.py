@@ -10,7 +10,7 @@ from litestar.params import QueryParameter
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from stream.analysis.leaderboard.listing import Listing, listed, ranked_again
+from stream.analysis.leaderboard.listing import Listing, listed, minor_models, ranked_again
 from stream.analysis.leaderboard.live import LiveTable, page_of
 from stream.errors import RatingsError
 from stream.events.inputs import DEFAULT_POOL, clean_name
@@ -71,7 +71,8 @@ Teams = Annotated[
 class PoolSummary(Struct, frozen=True):
     """`offset` is the last input reflected, and `changed_at` the last that changed this pool.
 
-    `idle_models` have seen none of the scores, or none of the pairs, that they learn from.
+    `idle_models` have seen none of the scores that they learn from, or rate only pairs in a pool
+    that is mostly sides of players.
     """
 
     pool: str
@@ -123,7 +124,9 @@ async def pools(service: Shared) -> Json:
 def _summary(service: Service, pool: str) -> PoolSummary:
     with service.view(pool) as view:
         models = view.settings.names
-        idle = [model for model in view.settings if _is_idle(view, model)]
+        sided = view.ledger.store.pools["sided"][view.number]
+        minor = minor_models(view.settings, sided, view.results)
+        idle = [model for model in view.settings if model in minor or _is_idle(view, model)]
         return PoolSummary(pool, service.offset_of(pool), view.offset, view.results, models, idle)
 
 

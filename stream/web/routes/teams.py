@@ -1,6 +1,7 @@
-"""A team's rating over time."""
+"""A team's rating over time, and which team a name stands for."""
 
 from heapq import nsmallest
+from itertools import compress
 from typing import Annotated
 
 import msgspec
@@ -9,7 +10,9 @@ from litestar import get
 from litestar.params import QueryParameter
 from msgspec import Struct
 
+from stream.analysis.forecast.fixtures import likely_slips
 from stream.analysis.leaderboard.live import LiveTable
+from stream.columns.interner import ABSENT
 from stream.events.times import format_time
 from stream.ledger.standings import Standing
 from stream.ledger.view import PoolView
@@ -31,6 +34,8 @@ from stream.web.routes.parameters import (
 from stream.web.service import Asked
 from stream.workers.past import PastFollower
 
+_MOST_NAMES = 100
+
 
 class Step(Played, frozen=True, kw_only=True):
     """A match, with the team's rating before and after it."""
@@ -48,7 +53,8 @@ class Rival(Struct, frozen=True):
 class TeamHistory(Struct, frozen=True):
     """The last matches, oldest first, of those that the model `rated`.
 
-    Rivals are the team's neighbours in the table.
+    Rivals are the team's neighbours in the table. `restatements` is null while the log is out of
+    reach.
     """
 
     team: str
@@ -57,8 +63,18 @@ class TeamHistory(Struct, frozen=True):
     teams: int
     rated: int
     matches: list[Step]
-    restatements: list[Restatement]
+    restatements: list[Restatement] | None
     rivals: list[Rival]
+
+
+class Name(Struct, frozen=True):
+    """`team` is whom the name counts for, after any alias. It is null for a name with no results,
+    and `looks_like` is then any team that is only a slip or two away.
+    """
+
+    name: str
+    team: str | None
+    looks_like: str | None
 
 
 @get("/api/team", reply=TeamHistory)
@@ -93,12 +109,40 @@ async def team_history(
             standing, teams, near = _standing(view, number, chosen, until, rivals)
             others = [_rival(view, row, until, limit) for row in near]
         is_past = as_of or isinstance(service.follower, PastFollower)
-        restated = [] if is_past else restatements(service, pool, name, chosen)
-        return TeamHistory(name, chosen, standing, teams, rated, steps, restated[-limit:], others)
+        restated: list[Restatement] | None = [] if is_past else None
+        if has_log and not is_past:
+            restated = restatements(service, pool, name, chosen)[-limit:]
+        return TeamHistory(name, chosen, standing, teams, rated, steps, restated, others)
 
+    has_log = service.trouble is None
     # On Kafka, a worker may publish a restatement after this server's ledger has moved.
-    question = ("team", team, model, as_of, start, limit, rivals, service.feed.head)
+    question = ("team", team, model, as_of, start, limit, rivals, service.feed.head, has_log)
     return await service.answer(Asked(pool, min_offset), question, history_of, slow=True)
+
+
+@get("/api/names", reply=list[Name])
+async def names(
+    service: Shared,
+    name: Annotated[list[str], QueryParameter(max_items=_MOST_NAMES, description="Once for each.")],
+    pool: Pool = None,
+    min_offset: MinOffset = None,
+) -> Json:
+    """Find out which names are known, renamed, new or probably misspelt."""
+
+    def looked_up(pool: str) -> list[Name]:
+        with service.view(pool) as view:
+            store = view.ledger.store
+            teams = [
+                store.teams[team] if team != ABSENT and store.played[team] else None
+                for team in view.find_teams(name).tolist()
+            ]
+            new = [each for each, team in zip(name, teams, strict=True) if team is None]
+            live = LiveTable(view)
+            known = list(compress(live.names, live.listed)) if new else []
+        slips = dict(likely_slips(new, known))
+        return [Name(each, team, slips.get(each)) for each, team in zip(name, teams, strict=True)]
+
+    return await service.answer(Asked(pool, min_offset), ("names", *name), looked_up, slow=True)
 
 
 def _standing(
@@ -123,4 +167,4 @@ def _rival(view: PoolView, row: Standing, until: int | None, limit: int) -> Riva
     return Rival(row.team, list(map(format_time, times)), moves.after[-limit:].tolist())
 
 
-ROUTES = [team_history]
+ROUTES = [team_history, names]

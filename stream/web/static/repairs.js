@@ -16,6 +16,12 @@ export function readMatch(pool, match_id, source, ask = read) {
 export const repairOf = ({ event, next_revision, version }) =>
   ({ match_id: event.match_id, source: event.source, revision: next_revision, by_hand: true, if_version: version });
 
+/** `held` is the answer of /api/aliases. A name that is the same as itself has no alias. */
+export function aliasEvent(held, name, same_as) {
+  const last = held.find((alias) => alias.name === name);
+  return { type: "alias", name, same_as, revision: last ? (last.revision ?? 0) + 1 : 0 };
+}
+
 /** Posts the event that `make` gives, and says how that went. */
 export function postButton(page, label, make, done) {
   const onclick = async () => {

@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { capital, count, day, percent, plural } from "../format.js";
 import { DECIDERS } from "../panels/match-reports.js";
 import { card, empty, grid, layout, pager } from "../parts.js";
-import { postButton, readMatch, repairOf } from "../repairs.js";
+import { aliasEvent, postButton, readMatch, repairOf } from "../repairs.js";
 
 const PAGE_SIZE = 10;
 const MOST_LISTED = 100;
@@ -61,8 +61,7 @@ function disputeOf(page, { match_id, played_at, home, away, decided_by, reports 
 
 /** Those suggested, and then those in force. */
 function aliasesOf(page, { suggested_aliases }, held) {
-  const revisions = new Map(held.map(({ name, revision = 0 }) => [name, revision]));
-  const alias = (name, same_as) => () => ({ type: "alias", name, same_as, revision: (revisions.get(name) ?? -1) + 1 });
+  const alias = (name, same_as) => () => aliasEvent(held, name, same_as);
   const entry = (name, same_as, remark, button) => h("li", h("div", h("bdi", name), " → ", h("bdi", same_as), h("small", remark)), button);
   const suggested = suggested_aliases.map(({ name, same_as, matches, against }) =>
     entry(name, same_as, `${plural(matches, "match coincides", "matches coincide")} in time, opponent and score${against ? `, and ${plural(against, "does", "do")} not` : ""}.`,

@@ -3,6 +3,7 @@
 import { h } from "../dom.js";
 import { count, day, digitsFor, fixed, modelName, moment, ordinal, plural, signed } from "../format.js";
 import { fixtureCard, isField, playerLinks, sidesOf, versus } from "../match-cards.js";
+import { renaming } from "../panels/renaming.js";
 import { card, change, crest, empty, facts, grid, heading, layout, pager, resultChip, segments, teamLink } from "../parts.js";
 import { ratingChart } from "../rating-chart.js";
 import { FITTED } from "../words.js";
@@ -41,7 +42,7 @@ export default function team(page) {
     h(".spread", h(".identity", crest(name), heading({ eyebrow: page.pool.pool, title: h("bdi", name), lead })), summary),
     card("Rating over time", chart,
       h(".actions", segments("Model", models, page.streamedModel, (model) => page.choose({ model })), segments("Matches shown", SPANS, params.span ?? "60", (span) => choose({ span }, chart)))),
-    isPast ? h(".secondary", matches) : h(".columns.secondary", matches, h(".stack", card("Coming up", upcoming), card("Restatements", restated))));
+    isPast ? h(".secondary", matches) : h(".columns.secondary", matches, h(".stack", card("Coming up", upcoming), card("Restatements", restated), renaming(page, name))));
 }
 
 function summaryOf({ standing, teams, model }) {
@@ -80,6 +81,7 @@ function effectsOf(page, { team, matches, rated }, go) {
 }
 
 function restatementsOf(page, { restatements }) {
+  if (!restatements) return h("p.note", "These will be listed when the server can reach its log again.");
   if (!restatements.length) return h("p.note", "No late, corrected or voided result has moved this rating lately.");
   const describe = ({ kind, match_id, name, match }) => {
     if (kind === "alias") return ["An alias of ", h("bdi", name)];

@@ -10,6 +10,7 @@ import { readMatch, repairOf } from "../repairs.js";
 import { sidesEditor, sidesIn } from "./sides-editor.js";
 
 const MAX_SCORE = 100_000;
+const MOST_CHECKED = 40;
 const SHARED_FIELDS = ["played_at", "home", "away", "sequence", "neutral", "knockout", "competition", "season", "source"];
 const KINDS = [[false, "One against one"], [true, "Doubles, or more sides"]];
 const number = (text) => (text === "" ? undefined : Number(text));
@@ -32,12 +33,16 @@ export function matchForm(page, pool, report) {
 
   async function submit(values) {
     const into = (values.pool ?? pool).trim();
-    const [intent, isOverruling] = [values.action?.replace("again:", "") ?? "result", values.action?.startsWith("again:")];
+    // A button that answers a question has a prefix: "again:" overrules a change, and "new:" confirms names.
+    const [intent, answered] = (values.action ?? "result").split(":").reverse();
+    const isOverruling = answered === "again";
     if (isOverruling) seen = newer;
     if (intent === "void" && !isOverruling && !confirm("Void this match? It will stop counting for the ratings.")) return null;
     const fixture = !report && intent === "result" && (settles.hidden || values.settles) && (await fixtureFor(into, values));
     const base = fixture || seen;
     const event = { ...eventOf(intent, values, base), pool: into };
+    const slips = answered || intent === "void" ? [] : await slipsIn(into, playersIn(values).flat());
+    if (slips.length) return nameQuestion(slips, intent);
     try {
       await send(`events${query({ allow_future: values.allow_future && true })}`, event);
     } catch (problem) {
@@ -143,6 +148,21 @@ async function listedFixture(pool, players, date) {
   const theirs = rows.filter((row) => (row.sides ? key(sidesOf(row).map((side) => side.players)) === key(sides) : isPair(row)));
   return theirs.toSorted((a, b) => gap(a) - gap(b))[0];
 }
+
+/** New names that are a slip or two from known ones. A new pool has none. */
+async function slipsIn(pool, players) {
+  const names = await read("names", { pool, name: players.slice(0, MOST_CHECKED) }).catch((problem) => {
+    if (problem.status !== 404) throw problem;
+    return [];
+  });
+  return names.filter((name) => name.looks_like);
+}
+
+const nameQuestion = (slips, intent) =>
+  h(".question", { role: "alert" },
+    slips.map(({ name, looks_like }) => h("p", "“", h("bdi", name), "” has no results. Did you mean ", h("b", h("bdi", looks_like)), "?")),
+    h("p", "Nothing has been saved. Mend the spelling, or confirm it."),
+    h(".actions", action(`new:${intent}`, slips.length > 1 ? "Save with these new names" : "Save with this new name")));
 
 function comparison(theirs, ours) {
   const version = (event) => event.type === "void" ? "Void" : [
