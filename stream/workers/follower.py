@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 
+import numpy as np
+
 from stream.codec.batch import Batch, read_batch
 from stream.errors import PoolFrozenError
 from stream.events.inputs import PoolSettings
@@ -22,6 +24,7 @@ from stream.workers.folding import batch_of, fold
 from stream.workers.snapshotting import Snapshotter
 
 _READS_IN_A_TRANSACTION = 25
+_READS_IN_A_BATCH = 12
 
 
 class Follower:
@@ -254,7 +257,7 @@ class EmbeddedRater(Follower):
         outbox = self._rate(inputs)
         # Each batch is compressed and stored while the next is rated.
         with ThreadPoolExecutor(1) as thread:
-            for following in reads:
+            while following := _next_batch(reads, outbox):
                 rating = thread.submit(self._rate, following)
                 self._store(outbox, inputs)
                 outbox, inputs = rating.result(), following
@@ -279,6 +282,26 @@ class EmbeddedRater(Follower):
     def _forget(self) -> None:
         super()._forget()
         self._reconciled = False
+
+
+def _next_batch(reads: Iterator[Inputs], last: Outbox) -> Inputs | None:
+    """About as many records as the last batch rewound, as this one is likely to rewind them too.
+
+    A file whose every row was edited would otherwise restate its whole pool for each read.
+    """
+    if not (first := next(reads, None)):
+        return None
+    more = min(sum(last.rewinds) // len(first.offsets), _READS_IN_A_BATCH) - 1
+    if more < 1:
+        return first
+    some = [first, *islice(reads, more)]
+    return Inputs(
+        first.partition,
+        np.concatenate([read.offsets for read in some]),
+        [record for read in some for record in read.records],
+        some[-1].next_offset,
+        np.concatenate([read.recorded_at for read in some]),
+    )
 
 
 def writer_for(log: Log) -> Follower:

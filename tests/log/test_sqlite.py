@@ -4,7 +4,7 @@ from contextlib import chdir, closing
 
 import pytest
 
-from stream import RatingsError, open_log
+from stream import RatingsError, open_log, verify
 from stream.workers.follower import writer_for
 from tests.support.commands import invoke
 from tests.support.events import encoded, fixture, result
@@ -91,3 +91,16 @@ def test_an_append_of_many_batches_publishes_each_result_once_in_order(tmp_path,
         changes, _ = log.outputs(["changes"], {})
         assert [json.loads(change.value)["offset"] for change in changes] == [*range(1_001)]
         assert log.checkpoints() == {0: 1_001}
+
+
+def test_correcting_every_result_at_once_restates_a_few_times_not_once_a_read(monkeypatch):
+    monkeypatch.setattr("stream.log.sqlite._INPUTS_IN_A_READ", 10)
+    results = [result(n, "A", "B", sequence=n) for n in range(200)]
+    corrections = [event | {"away_score": 2, "revision": 1} for event in results]
+    with open_log(":memory:") as log:
+        for events in (results, corrections):
+            writer_for(log).append(encoded(events), ["default"] * len(events))
+        changes = [json.loads(change.value) for change in log.outputs(["changes"], {})[0]]
+        assert [change["offset"] for change in changes[200:]] == [209, 329, 399]
+        assert len(log.outputs(["matches"], {})[0]) == 200
+        assert not verify(log).differences
