@@ -1,4 +1,5 @@
 import uuid
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -64,12 +65,16 @@ def prefix():
 
 
 @pytest.fixture(params=["sqlite", pytest.param("kafka", marks=pytest.mark.kafka)])
-def any_log(request, tmp_path, prefix):
+def any_address(request, tmp_path):
+    """Of an empty log of each kind, with no worker."""
+    is_kafka = request.param == "kafka"
+    return request.getfixturevalue("kafka") if is_kafka else str(tmp_path / "ratings.db")
+
+
+@pytest.fixture
+def any_log(any_address, tmp_path, prefix):
     """An empty log of each kind: its `address` and `prefix`. On Kafka a rating worker runs."""
-    if request.param == "sqlite":
-        yield SimpleNamespace(address=str(tmp_path / "ratings.db"), prefix=prefix)
-        return
-    address = request.getfixturevalue("kafka")
-    with Worker("rate", address, prefix, tmp_path) as worker:
-        worker.wait_until_ready()
-        yield SimpleNamespace(address=address, prefix=prefix)
+    with ExitStack() as stack:
+        if any_address.startswith("kafka://"):
+            stack.enter_context(Worker("rate", any_address, prefix, tmp_path)).wait_until_ready()
+        yield SimpleNamespace(address=any_address, prefix=prefix)

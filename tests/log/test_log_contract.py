@@ -115,8 +115,9 @@ def test_the_internationals_reach_the_table_of_a_replay_and_so_does_a_correction
     assert {event["cause"] for event in read_outputs(log, "changes", cursor)} == {"restatement"}
 
 
-def test_large_records_are_read_a_few_at_a_time(log):
+def test_large_records_are_read_a_few_at_a_time(any_address, prefix):
     padded = encoded(result(f"m{n}", "A", "B", note="x" * 500_000) for n in range(80))
-    log.append(padded, ["default"] * len(padded))
-    counts = [len(inputs.records) for inputs in log.inputs({})]
+    with open_log(any_address, prefix) as log:
+        log.append(padded, ["default"] * len(padded))
+        counts = [len(inputs.records) for inputs in log.inputs({})]
     assert (sum(counts), max(counts) < 40) == (80, True)

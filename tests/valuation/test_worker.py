@@ -211,7 +211,8 @@ def test_after_a_kill_each_request_has_one_answer(kafka, prefix, tmp_path):
         assert [len(topics.events(i)) for i in (earlier, "long", later, "meanwhile")] == [1] * 4
 
 
-def test_with_no_worker_the_command_says_so_and_sends_nothing(kafka, prefix):
+def test_with_no_worker_the_command_says_so_and_sends_nothing(kafka, prefix, monkeypatch):
+    monkeypatch.setattr("stream.log.kafka.valuation_client._STARTING_S", 0)
     with pytest.raises(stream.RatingsError, match="No valuation worker is running"):
         invoke("value", "--by", "source", "--log", kafka, "--prefix", prefix)
     with stream.open_log(kafka, prefix) as log:

@@ -11,14 +11,12 @@ from tests.support.servers import serving
 pytestmark = pytest.mark.browser
 
 
-@pytest.fixture(params=["sqlite", pytest.param("kafka", marks=pytest.mark.kafka)])
-def newsroom(request, tmp_path, prefix):
+@pytest.fixture
+def newsroom(any_address, prefix):
     """Two feeds, which differ on match 3 and on the spelling of Dale."""
-    is_kafka = request.param == "kafka"
-    address = request.getfixturevalue("kafka") if is_kafka else tmp_path / "ratings.db"
     office = [*SEASON[:3], result("5", "Dale", "Ash", 4, 3, day=25)]
     press_ = [*SEASON[:2], SEASON[2] | {"home_score": 3}, result("p", "Dale FC", "Ash", 4, 3, 25)]
-    with open_log(address, prefix) as log, serving(log) as api:
+    with open_log(any_address, prefix) as log, serving(log) as api:
         for source, events in (("office", office), ("press", press_)):
             api.send_events(*(event | {"source": source} for event in events))
         yield api
