@@ -17,7 +17,7 @@ from stream.workers.follower import writer_for
 from tests.faults.topics import admin_of, delete
 from tests.support.events import encoded, result
 from tests.support.logs import read_outputs, settle
-from tests.support.processes import Worker
+from tests.support.processes import Worker, wait_until
 
 pytestmark = pytest.mark.parametrize(
     "stored", sorted(Path(__file__).parent.glob("v[0-9]*")), ids=lambda folder: folder.name
@@ -89,5 +89,6 @@ def test_stored_topics_give_their_recorded_table(stored, kafka, prefix, tmp_path
         worker.wait_until_ready()
         settle(log)
         # This is what makes a worker of an earlier format stop, in any partition that it is given.
-        assert [c.format for c in last_checkpoints(log).values()] == [FORMAT_VERSION] * 4
+        marked = [FORMAT_VERSION] * log.partitions
+        wait_until(lambda: [c.format for c in last_checkpoints(log).values()] == marked)
         assert_opens_whole_and_goes_on(log, stored)

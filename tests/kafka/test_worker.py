@@ -110,7 +110,8 @@ def test_the_groups_offset_reaches_the_end_when_the_feed_goes_quiet(kafka, prefi
 def test_a_worker_that_stops_leaves_the_groups_offset_at_its_checkpoint(kafka, prefix, tmp_path):
     never_due = (
         "import runpy, stream.workers.kafka.committing as committing;"
-        "committing.GROUP_OFFSET_EVERY_S = 3600; runpy.run_module('stream', run_name='__main__')"
+        "committing.GROUP_OFFSET_EVERY_S = committing._PARTING_S = 3600;"
+        "runpy.run_module('stream', run_name='__main__')"
     )
     with (
         open_log(kafka, prefix) as log,
