@@ -1,14 +1,16 @@
 """What the server still answers when its log is away, or a model cannot rate a match."""
 
 import pytest
+from playwright.sync_api import expect
 
 from stream.errors import LogUnavailableError
 from tests.support.events import contest, fixture, result, settings
 from tests.support.logs import read_outputs
+from tests.support.pages import visit
 from tests.support.processes import wait_until
 
 
-def test_teams_and_matches_are_served_from_memory_while_the_log_is_away(api, log, monkeypatch):
+def test_teams_and_matches_are_still_served_while_the_log_is_away(api, log, page, monkeypatch):
     def away(*_, **__):
         raise LogUnavailableError("No broker.")
 
@@ -23,6 +25,9 @@ def test_teams_and_matches_are_served_from_memory_while_the_log_is_away(api, log
             patch.setattr(log, name, away)
         wait_until(lambda: api.get("/api/team?team=A").is_success)
         assert from_the_log() == (None, False)
+        visit(page, api, "team", team="A")
+        expect(page.get_by_text("when the server can reach its log again")).to_be_visible()
+        expect(page.locator("canvas")).to_be_visible()
     wait_until(lambda: from_the_log() == ([], True))
 
 

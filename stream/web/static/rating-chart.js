@@ -64,7 +64,7 @@ function seriesOf({ matches, rivals, restatements, rated }, span) {
     return times.map((time) => rival.ratings[played.findLastIndex((each) => each <= time)] ?? null);
   });
   // Each restatement is marked at the team's last match on or before its date.
-  const restated = new Set(restatements.map(({ played_at }) => times.findLastIndex((time) => time <= Date.parse(played_at))));
+  const restated = new Set(restatements?.map(({ played_at }) => times.findLastIndex((time) => time <= Date.parse(played_at))));
   restated.delete(-1);
   const marks = restated.size ? [ratings.map((rating, index) => (restated.has(index) ? rating : null))] : [];
   return { data: [[...times.keys()], ratings, ...others, ...marks], label: (x) => (x in times ? day(times[x]) : ""), rivals, hasMarks: marks.length > 0 };
