@@ -1,6 +1,5 @@
 """Reading a ledger, one pool at a time."""
 
-from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -14,6 +13,7 @@ from stream.errors import UnknownNameError
 from stream.events.inputs import Alias, Fixture, Result, Sources, Void, clean_name
 from stream.events.outputs import TableRow
 from stream.ledger.history import History
+from stream.ledger.indexes.team_columns import team_columns
 from stream.ledger.indexes.timeline import Times
 from stream.ledger.ledger import Ledger
 from stream.ledger.queries.copying import history_of
@@ -128,22 +128,47 @@ class PoolView:
 
     def team(self, name: str) -> int:
         """Of one that a user named, and that has a result or a fixture."""
-        store, [team] = self._store, self.find_teams([name]).tolist()
-        if team != ABSENT and (store.played[team] or team in self._expected_teams()):
-            return int(team)
-        name, names = clean_name(name), store.teams.take(self._listed_teams())
-        if len(names) > _NAMES_COMPARED:
-            at = bisect(names := sorted(names), name)
-            names = names[max(0, at - _NAMES_COMPARED // 2) :][:_NAMES_COMPARED]
-        raise UnknownNameError(f'team in pool "{self.name}" called', name, names)
+        return int(self.teams([name])[0])
+
+    def teams(self, names: Sequence[str]) -> Array:
+        teams = self.find_teams(names)
+        if (is_listed := self.are_listed(teams)).all():
+            return teams
+        name = clean_name(names[int(is_listed.argmin())])
+        near = team_columns(self.ledger, self.number).named_near(name, _NAMES_COMPARED)
+        choices = self._store.teams.take(near[self.are_listed(near)])
+        raise UnknownNameError(f'team in pool "{self.name}" called', name, choices)
+
+    def are_listed(self, teams: Array) -> Array:
+        """Whether each has a result or a fixture. They may be ABSENT."""
+        listed = teams != ABSENT
+        listed[listed] = self._store.played[teams[listed]] > 0
+        return np.asarray(
+            listed if listed.all() else listed | np.isin(teams, self._expected_teams())
+        )
 
     def results_of(self, team: int | None = None, until: int | None = None) -> Array:
         """The rows of a team's results, or of all, before a time. In match order."""
         end = self.results if until is None else self.times.searchsorted(until)
         if team is None:
             return self.rows[:end]
-        indices = self.ledger.ratings.timeline.matches_of(team)
-        return self.rows[indices[indices < end]]
+        return self.rows[self.ledger.ratings.timeline.matches_of(team, end=end)]
+
+    def sided_among(self, count: int) -> int:
+        """How many of the first so many results have a lineup."""
+        store, later = self._store, self.rows[count:]
+        sided = int(store.pools["sided"][self.number])
+        return sided and sided - int(np.count_nonzero(store.matches["lineup"][later]))
+
+    def count_teams(self, until: int | None = None) -> int:
+        """Those with a result or a fixture; or with `until`, those with a result before it."""
+        store, listed = self._store, team_columns(self.ledger, self.number).played
+        if until is None:
+            waiting = store.played[np.unique(self._expected_teams())] == 0
+            return int(np.count_nonzero(listed > 0) + waiting.sum())
+        later = self.rows[self.times.searchsorted(until) :]
+        teams, counts = np.unique(store.teams_in(later)[0], return_counts=True)
+        return int(np.count_nonzero(listed > 0) - (store.played[teams] == counts).sum())
 
     def fixtures_of(self, team: int | None = None) -> Array:
         """The rows of a team's fixtures, or of all, soonest first."""
@@ -199,7 +224,7 @@ class PoolView:
         if names is None:
             teams, history = self._listed_teams(), self.history(results=False)
         else:
-            named = {clean_name(name): self.team(name) for name in names}
+            named = dict(zip(map(clean_name, names), self.teams(names).tolist(), strict=True))
             teams = np.union1d(self._store.teams_in(fixtures)[0], np.array([*named.values()], "i4"))
             aliases = {name: self._store.teams[team] for name, team in named.items()}
             history = history_of(self.ledger, self.number, NO_ROWS, fixtures, teams)
@@ -208,6 +233,21 @@ class PoolView:
         models = {model: self.rated(model, teams) for model in self.settings}
         blend = self.ledger.ratings.blend_of(self.settings, self.number)
         return Forecaster(models, *blend), replace(history, known_groups=groups)
+
+    def before(self, row: int) -> tuple[Forecaster, History] | None:
+        """As `forecasting`, for one result and as it found its teams. None if it is too old."""
+        store, rows = self._store, np.array([row], "i4")
+        teams, later = np.unique(store.teams_in(rows)[0]), self.rows[self.index_of(row) :]
+        states = self.ledger.ratings.before(self.settings, later[::-1].copy(), teams)
+        history = self.excerpt(rows)
+        groups = self.ledger.ratings.groups(teams, history.teams)
+        return (states, replace(history, known_groups=groups)) if states else None
+
+    def index_of(self, row: int) -> int:
+        """Of a result, in match order."""
+        time, times = self._store.matches["played_at"][row], self.times
+        start, end = times.searchsorted(time), times.searchsorted(time, "right")
+        return start + int(np.argmax(self.rows[start:end] == row))
 
     def match(self, match_id: str, source: str | None = None) -> MatchHistory | None:
         return match_history(self.ledger, self.number, match_id, source)
@@ -241,7 +281,4 @@ class PoolView:
     def _listed_teams(self) -> Array:
         """Those with a result or a fixture."""
         teams = self._store.teams_of(self.number)
-        listed: Array = teams[
-            (self._store.played[teams] > 0) | np.isin(teams, self._expected_teams())
-        ]
-        return listed
+        return np.compress(self.are_listed(teams), teams)

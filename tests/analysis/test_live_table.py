@@ -5,12 +5,13 @@ import random
 import numpy as np
 import pytest
 
+from stream.analysis.forecast.predict import states_of
 from stream.analysis.leaderboard import selection
 from stream.analysis.leaderboard.changes import player_columns
 from stream.analysis.leaderboard.listing import Listing, listed, ranked_again
 from stream.analysis.leaderboard.live import LiveTable, page_of
 from stream.events.times import parse_times
-from stream.ledger.indexes import team_columns
+from stream.ledger.indexes import team_columns, traits
 from stream.ledger.standings import standings_of
 from tests.support.events import Run, alias, result, settings, void
 
@@ -33,6 +34,7 @@ def batches(seed):
     def match(number, **more):
         year = 2000 + (number // 9 if chance.random() < 0.9 else chance.randrange(8))
         players, when = chance.sample(names, 4), {"played_at": f"{year}-01-0{1 + number % 9}"}
+        when |= {"competition": "Cup"} if number % 4 == 0 else {}
         if seed % 2 and chance.random() < 0.3:
             sides = [{"players": players[:2], "score": 1}, {"players": players[2:], "score": 0}]
             return {"type": "result", "match_id": number, "sides": sides} | when | more
@@ -74,6 +76,49 @@ def test_every_page_and_rank_follows_results_repairs_and_aliases(seed):
         assert page_of([live.part("skill", live.active, sevens)]) == [
             row for row in active if "7" in row.team
         ]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_listing_at_any_date_is_that_of_the_whole_history(seed):
+    run, chance = Run(), random.Random(seed)
+    for batch in batches(seed):
+        run.send(*batch)
+        view, [time] = run.view(), parse_times([f"{chance.randrange(2000, 2012)}-01-05"])
+        if "Cup" not in view.ledger.store.labels:
+            continue
+        options = [None, 2], [None, 0, 400.5], [None, "Cup"], [False, True]
+        listing, history = Listing(*map(chance.choice, options)), view.history().until(time)
+        live = LiveTable(view, listing, time)
+        parts = [live.part(model, live.wanted) for model in live.ranking(list(view.settings))]
+        assert page_of(parts) == listed(standings_of(history), history, listing)
+        assert view.count_teams(time) == np.count_nonzero(history.played)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_recent_result_keeps_the_state_that_it_found(seed):
+    view = Run(*batches(seed)).view()
+    whole = view.history()
+    for index in range(view.results - 12, view.results):
+        states, history = view.before(view.rows[index])
+        expected = states_of(whole.take(np.arange(index)))
+        teams = [whole.team(name) for name in history.teams]
+        assert all(map(np.array_equal, states.state, expected.state))
+        assert (states.models["skill"].pool == expected.models["skill"].pool).all()
+        assert (states.models["skill"].teams == expected.models["skill"].teams[teams]).all()
+
+
+def test_whether_a_pool_has_scores_follows_its_rewinds(monkeypatch):
+    monkeypatch.setattr(traits, "_BLOCK", 2)
+    votes = [result(n, "A", "B", None, None, day=n, outcome="home") for n in range(2, 9)]
+    run = Run(votes)
+    for event, has in [
+        (result(9, "A", "B", None, None, day=9, outcome="away"), False),
+        (result("late", "A", "B", day=1), True),
+        (void("late"), False),
+        (result(10, "A", "B", day=10), True),
+    ]:
+        run.send(event)
+        assert traits.has_scores(run.ledger, 0) == has
 
 
 @pytest.mark.parametrize("seed", range(2))

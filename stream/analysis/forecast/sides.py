@@ -136,7 +136,7 @@ def _predict_lineups(
     """Fixtures that all have a lineup among `lineups`."""
     model, roster = model_for_sides(history), replace(history, lineups=lineups)
     outputs = {
-        name: _with_every_team(rated, history).forecast(fixtures, roster)
+        name: with_every_team(rated, history).forecast(fixtures, roster)
         for name, rated in states.models.items()
         if rated.model.rates_sides
     }
@@ -181,7 +181,7 @@ def _predict_lineups(
     return predictions
 
 
-def _with_every_team(rated: Rated, history: History) -> Rated:
+def with_every_team(rated: Rated, history: History) -> Rated:
     """Newcomers may have been added to the history since."""
     new = rated.model.new_teams(rated.settings, history.teams[len(rated.teams) :])
     return replace(rated, teams=np.concatenate([rated.teams, new])) if len(new) else rated

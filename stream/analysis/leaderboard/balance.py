@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from stream.accel.compiled import Array
-from stream.analysis.forecast.sides import model_for_sides, predict_sides
+from stream.analysis.forecast.sides import model_for_sides, predict_sides, with_every_team
 from stream.errors import RatingsError, option
 from stream.ledger.history import History
 from stream.models.blend.forecaster import Forecaster
@@ -45,7 +45,8 @@ def balance(
 ) -> Balance:
     """The split whose sides' ratings vary least. Sides differ in size by one player at most."""
     name = model_for_sides(history)
-    rated, units = states.models[name], _units(history, players, sides, together)
+    rated = with_every_team(states.models[name], history)
+    units = _units(history, players, sides, together)
     ratings = rated.teams["rating"]
     # The search is surest with the largest and most unusual placed first.
     middle = ratings[np.concatenate(units)].mean()

@@ -113,13 +113,17 @@ def minor_models(settings: Settings, sided: int, results: int) -> set[str]:
     return idle_models(settings) if 2 * sided > results else set()
 
 
+def no_cautious_bound(model: str) -> RatingsError:
+    return RatingsError(
+        f"{option('cautious', True)} ranks by rating less uncertainty, which {model} does not "
+        f"have. Choose a model that does, as in {option('model', 'skill')}."
+    )
+
+
 def _by_cautious_bound(table: list[Standing], whole: Sequence[Standing]) -> list[Standing]:
     """Models without uncertainty have no bound, and are left out."""
     if all(row.uncertainty is None for row in whole):
-        raise RatingsError(
-            f"{option('cautious', True)} ranks by rating less uncertainty, which {whole[0].model} "
-            f"does not have. Choose a model that does, as in {option('model', 'skill')}."
-        )
+        raise no_cautious_bound(whole[0].model)
     return ranked_again(
         replace(row, cautious=row.rating - CAUTION * row.uncertainty)
         for row in table

@@ -7,15 +7,27 @@ from typing import NamedTuple
 import numpy as np
 
 from stream.accel.compiled import Array
+from stream.analysis.arena.votes import have_no_order
+from stream.analysis.forecast.fixtures import competition_named
 from stream.analysis.leaderboard.activity import RECENT_MATCHES, first_active
-from stream.analysis.leaderboard.listing import ESTABLISHED, idle_models
+from stream.analysis.leaderboard.listing import (
+    CAUTION,
+    ESTABLISHED,
+    Listing,
+    idle_models,
+    no_cautious_bound,
+)
 from stream.analysis.leaderboard.selection import ranked_between
-from stream.events.times import format_time
+from stream.events.times import DAY, format_time
+from stream.ledger.indexes.past_columns import PastColumns, tally_rows
 from stream.ledger.indexes.team_columns import team_columns
+from stream.ledger.indexes.timeline import Times
 from stream.ledger.standings import Standing
-from stream.ledger.view import PoolView
+from stream.ledger.view import NO_ROWS, PoolView
+from stream.models.registry import model_of
 
 _RANKS_WORTH_A_SORT = 25
+_EVERYONE = Listing()
 
 
 class Part(NamedTuple):
@@ -37,14 +49,23 @@ def page_of(parts: Sequence[Part], start: int = 0, limit: int | None = None) -> 
 class LiveTable:
     """Valid while its view is. A mask has an item for each of the pool's teams, as have `names`."""
 
-    def __init__(self, view: PoolView) -> None:
-        self._view, self._store, self._ratings = view, view.ledger.store, view.ledger.ratings
-        self._states = self._ratings.of(view.settings)
-        self._columns = team_columns(view.ledger, view.number)
+    def __init__(
+        self, view: PoolView, listing: Listing = _EVERYONE, until: int | None = None
+    ) -> None:
+        """With `until`, it is from the results before a time."""
+        self._view, self._store, self._listing = view, view.ledger.store, listing
+        self.rows = view.results_of(None, until)
+        self._columns = (
+            team_columns(view.ledger, view.number)
+            if len(self.rows) == view.results
+            else PastColumns(view.ledger, view.number, len(self.rows))
+        )
         self.played = self._columns.played
         self.listed = self.played > 0
-        are_sided = self._store.pools["sided"][view.number] == view.results > 0
-        self.idle_models = idle_models(view.settings) if are_sided else set()
+        self._sided = view.sided_among(len(self.rows))
+        self.idle_models = (
+            idle_models(view.settings) if self._sided == len(self.rows) > 0 else set()
+        )
 
     @property
     def names(self) -> list[str]:
@@ -52,14 +73,33 @@ class LiveTable:
 
     @property
     def active(self) -> Array:
-        return self._columns.last_matches >= self._first_active
+        return self._counted[1] >= self._first_active
+
+    @property
+    def wanted(self) -> Array:
+        """The teams that the listing keeps."""
+        listing, wanted = self._listing, self.listed
+        if listing.min_played:
+            wanted = self.played >= listing.min_played
+        if listing.active_within is not None:
+            return wanted & self.active
+        return wanted & (self._counted[1] >= 0) if listing.competition else wanted
+
+    def ranking(self, models: list[str]) -> list[str]:
+        """Those of some models that can give the listing's order."""
+        if not (self._listing.cautious and len(self.rows)):
+            return models
+        if not (able := [m for m in models if model_of(self._view.settings[m]).has_uncertainty]):
+            raise no_cautious_bound(models[0])
+        return able
 
     def places_of(self, teams: Array) -> Array:
         """Of some of the store's teams, in a mask."""
         return self._columns.teams.searchsorted(teams.astype("i4"))
 
     def ratings(self, model: str) -> Array:
-        return self._columns.ratings(self._states[model])
+        """Those that the listing ranks by."""
+        return self._columns.ratings(model, CAUTION * self._listing.cautious)
 
     def part(self, model: str, ranked: Array, shown: Array | None = None) -> Part:
         """The teams in the mask `ranked`, with their ranks among those; or only some of them."""
@@ -89,7 +129,7 @@ class LiveTable:
 
     def rows_before(self, model: str, time: int, ranked: Array, places: Array) -> list[Standing]:
         """As `rows_at`, with only the rank and the rating, from the results before a time."""
-        later = self._view.rows[self._view.times.searchsorted(time) :]
+        later = self.rows[self._view.times.searchsorted(time) :]
         moves, place_of = self._view.movements(model, later), np.zeros(len(self._store.teams), "i4")
         place_of[self._columns.teams] = np.arange(len(self.played))
         ratings = self.ratings(model).copy()
@@ -171,7 +211,7 @@ class LiveTable:
         roots, keys = self._columns.roots[others], np.zeros(len(self.played), "i8")
         first_names = np.full(len(self._store.teams), 2**31 - 1, "i4")
         np.minimum.at(first_names, roots, self._columns.name_order(others).astype("i4"))
-        smaller_by = len(keys) - self._ratings.links["below"][roots].astype("i8")
+        smaller_by = len(keys) - self._columns.links["below"][roots].astype("i8")
         keys[others] = smaller_by << 32 | first_names[roots]
         return keys
 
@@ -185,17 +225,38 @@ class LiveTable:
         return list((1 + np.sort(keys[keys <= own.max()]).searchsorted(own)).tolist())
 
     @cached_property
+    def _counted(self) -> tuple[Array, Array]:
+        """The rows that count as activity, and the index among them of each team's last."""
+        if not (self._listing.competition and len(self.rows)):
+            return self.rows, self._columns.last_matches
+        label = competition_named(self._view.excerpt(NO_ROWS), self._listing.competition)
+        rows = self.rows[self._store.matches["competition"][self.rows] == label]
+        return rows, tally_rows(self._view.ledger, rows, self._columns.teams)[1]
+
+    @cached_property
     def _first_active(self) -> int:
-        recent = self._store.matches.take(self._view.rows[-RECENT_MATCHES:])
-        return first_active(self._view.times, recent, self._store.lineups)
+        store, rows, days = self._store, self._counted[0], self._listing.active_within
+        times = Times(store.matches, rows)
+        if not len(rows) or self._has_no_order():
+            return 0
+        if days is not None:
+            return times.searchsorted(int(times[-1]) - int(min(days * DAY, 2**62)))
+        return first_active(times, store.matches.take(rows[-RECENT_MATCHES:]), store.lineups)
+
+    def _has_no_order(self) -> bool:
+        may = self._view.settings.fitted and not self._sided
+        return bool(may and have_no_order(self._view.excerpt(self.rows[[0, -1]])))
 
     def _standings(self, model: str, places: Array, ranks: Array) -> list[Standing]:
-        states = self._states[model].teams.take(self._columns.teams[places])
-        has_spread, last = self._states[model].model.has_uncertainty, self._columns.last_matches
-        spreads = states["uncertainty"].tolist() if has_spread else [None] * len(places)
+        states, last = self._columns.records(model, places), self._columns.last_matches
+        nothing = [None] * len(places)
+        has_spread = "uncertainty" in (states.dtype.names or ())
+        spreads = states["uncertainty"].tolist() if has_spread else nothing
+        bounds = self.ratings(model)[places].tolist() if self._listing.cautious else nothing
         times = self._view.times[last[places]].tolist()
         dates = {time: format_time(time) if time else None for time in set(times)}
-        columns = ranks, states["rating"], self.played[places], last[places] >= self._first_active
+        are_active = self._counted[1][places] >= self._first_active
+        columns = ranks, states["rating"], self.played[places], are_active
         return [
             Standing(
                 self._view.name,
@@ -205,14 +266,16 @@ class LiveTable:
                 rating,
                 played,
                 spread,
+                cautious=bound,
                 group=group,
                 last_played=dates[time],
                 active=is_active,
                 provisional=played < ESTABLISHED,
             )
-            for name, spread, group, time, rank, rating, played, is_active in zip(
+            for name, spread, bound, group, time, rank, rating, played, is_active in zip(
                 self._columns.names(places),
                 spreads,
+                bounds,
                 self._group_numbers(places),
                 times,
                 *(column.tolist() for column in columns),

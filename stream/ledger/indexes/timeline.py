@@ -77,13 +77,13 @@ class Timeline:
         self._last = with_room(self._last, len(self._store.teams))
         return np.asarray(self._last[teams] - 1)
 
-    def matches_of(self, team: int, most: int = 2**31) -> Array:
-        """The indices of a team's last matches, in order."""
+    def matches_of(self, team: int, most: int = 2**31, end: int = 2**31) -> Array:
+        """The indices of a team's last matches before an index, in order."""
         store, [last] = self._store, self.last_matches(np.array([team]))
         rows = self.rows_of(store.pool_of_team[team])
         found = np.empty(min(most, store.played[team]), "i4")
         columns = store.matches, *store.lineups, self._before_pair, self._before_player
-        return found[_matches_of(team, last, rows, found, *columns) :]
+        return found[_matches_of(team, last, end, rows, found, *columns) :]
 
     def teams_changed_since(self, changes: int) -> Array | None:
         """Of every pool, since `changes` had that value. None if that is too long ago to tell."""
@@ -162,6 +162,7 @@ def _change(
 def _matches_of(
     team: int,
     index: int,
+    end: int,
     rows: Array,
     found: Array,
     matches: Array,
@@ -173,8 +174,10 @@ def _matches_of(
     """Fills `found` from its end, and returns where it got to."""
     free = len(found)
     while index >= 0 and free:
-        free -= 1
-        found[free], row = index, rows[index]
+        if index < end:
+            free -= 1
+            found[free] = index
+        row = rows[index]
         if not matches[row].lineup:
             index = before_pair[2 * row + (matches[row].home != team)] - 1
             continue

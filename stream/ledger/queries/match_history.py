@@ -43,62 +43,65 @@ class MatchHistory(Struct, frozen=True):
     decided_by: str
     reports: list[Reported]
     """In order of arrival."""
+    row: int
+    """The store's, of `event`."""
 
 
 def match_history(
     register: Register, pool: int, match_id: str, source: str | None
 ) -> MatchHistory | None:
     """Any of a match's ids finds it. `source` tells apart two that share one."""
-    store, text = register.store, " ".join(clean_name(match_id).split("\n"))
-    ids = store.ids.find(StringColumn.of_strings([text]), pool)
+    store = register.store
+    ids = store.ids.find(_one_line(match_id), pool)
     own = store.rows_under(ids[ids != ABSENT])
     if source is not None:
-        label = store.label_numbers(
-            StringColumn.of_strings([" ".join(clean_name(source).split("\n"))])
-        )
-        own = own[store.matches["source"][own] == label]
+        own = own[store.matches["source"][own] == store.label_numbers(_one_line(source))]
     if not len(own):
         return None
-    counting = np.unique(register.joins.counted(own))
-    counting = counting[counting != NO_ROW]
+    counting = np.setdiff1d(register.joins.counted(own), [NO_ROW])
     if len(counting) > 1:
-        names = sorted(
-            {store.labels[label] for label in store.matches["source"][own].tolist()} - {""}
-        )
+        names = {store.labels[label] for label in store.matches["source"][own].tolist()} - {""}
         raise RatingsError(
-            f'The sources {", ".join(names)} use the id "{match_id}" for different matches. '
-            f"Choose one with {option('source')}."
+            f'The sources {", ".join(sorted(names))} use the id "{match_id}" for different '
+            f"matches. Choose one with {option('source')}."
         )
     rows = register.joins.closure(own)
+    row, last = _shown_rows(store, rows, counting)
+    shown = events_at(store, np.array([row, *last]))
+    return MatchHistory(
+        shown[0],
+        next((event for event in shown[1:] if not isinstance(event, Void)), None),
+        version=len(store.rows_under(store.entries["match_id"][[row]])),
+        next_revision=int(store.entries["revision"][rows].max()) + 1,
+        decided_by=DECIDERS[register.joins.decided_by(np.array([row]))[0]],
+        reports=_reported(store, rows),
+        row=int(row),
+    )
+
+
+def _one_line(name: str) -> StringColumn:
+    return StringColumn.of_strings([clean_name(name).replace("\n", " ")])
+
+
+def _shown_rows(store: MatchStore, rows: Array, counting: Array) -> tuple[int, list[int]]:
+    """Among a match's rows: that of `event`, and that of `last` if there is one."""
     kinds, revisions = store.entries["kind"][rows], store.entries["revision"][rows]
     fixtures = rows[kinds == FIXTURE]
     fixtures = fixtures[fixture_states(store, fixtures) == OPEN]
-    by_revision = np.lexsort([kinds == RESULT, revisions])[::-1]
-    is_match = np.isin(kinds[by_revision], [RESULT, FIXTURE])
-    shown = [*counting, *fixtures[np.argsort(~store.entries["counts"][fixtures])]]
-    withdrawn = rows[by_revision[is_match]][np.argsort(kinds[by_revision[is_match]], kind="stable")]
-    row = [*shown, *rows[by_revision[~is_match]], *rows[by_revision]][0]
-    event, *last = events_at(store, np.array([row, *[*shown, *withdrawn][:1]]))
-    return MatchHistory(
-        event,
-        next((version for version in last if not isinstance(version, Void)), None),
-        version=len(store.rows_under(store.entries["match_id"][[row]])),
-        next_revision=int(revisions.max()) + 1,
-        decided_by=DECIDERS[register.joins.decided_by(np.array([row]))[0]],
-        reports=[
-            Reported(
-                event,
-                offset,
-                None if time == times.EARLIEST else times.format_time(time, True),
-                current,
-            )
-            for event, (offset, time, current) in zip(
-                events_at(store, rows),
-                store.entries[["offset", "recorded_at", "current"]][rows].tolist(),
-                strict=True,
-            )
-        ],
-    )
+    if standing := [*counting, *fixtures[np.argsort(~store.entries["counts"][fixtures])]]:
+        return standing[0], standing[:1]
+    newest = np.lexsort([kinds == RESULT, revisions])[::-1]
+    rows, kinds = rows[newest], kinds[newest]
+    withdrawals = rows[(kinds != RESULT) & (kinds != FIXTURE)]
+    return [*withdrawals, *rows][0], [*rows[kinds == RESULT], *rows[kinds == FIXTURE]][:1]
+
+
+def _reported(store: MatchStore, rows: Array) -> list[Reported]:
+    arrivals = store.entries[["offset", "recorded_at", "current"]][rows].tolist()
+    return [
+        Reported(event, offset, None if at == times.EARLIEST else times.format_time(at, True), now)
+        for event, (offset, at, now) in zip(events_at(store, rows), arrivals, strict=True)
+    ]
 
 
 def events_at(store: MatchStore, rows: Array) -> list[Version]:

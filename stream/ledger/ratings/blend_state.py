@@ -37,6 +37,9 @@ class BlendedPools:
             fixtures, rows, rows, outputs, self._store.pool_of_team, self.now, self.now
         )
 
+    def before(self, slot: int) -> BlendState:
+        return BlendState(*(part[[slot]] for part in self._before))
+
     def undo(self, rows: Array, slots: Array) -> None:
         """Take back rows, given newest first. Each pool returns to before its oldest."""
         oldest = np.full(len(self._store.pool_list), -1)

@@ -13,7 +13,7 @@ from stream.ledger.ratings.blend_state import BlendedPools
 from stream.ledger.ratings.model_state import ModelState
 from stream.ledger.ratings.undo_slots import UndoSlots
 from stream.ledger.store import MatchStore
-from stream.models.blend.forecaster import BLEND, Blend, BlendState, Forecasts
+from stream.models.blend.forecaster import BLEND, Blend, BlendState, Forecaster, Forecasts
 from stream.models.contract import Model
 from stream.models.loops import Outputs
 from stream.models.registry import model_of
@@ -138,6 +138,16 @@ class Ratings:
             (rated := state.at_start(settings[name], pool)).learn(earlier, store)
             found[name] = rated.teams[teams]
         return found
+
+    def before(self, settings: Settings, later: Array, teams: Array) -> Forecaster | None:
+        """What the oldest of a pool's last rows, given newest first, found, if that is kept."""
+        if len(later) > self._slots.kept(self._store.entries["pool"][row := later[-1]]):
+            return None
+        slot, (blend, blended) = self._slots.peek(later)[-1], self._blend(settings)
+        models = {
+            m: of.before(settings[m], row, slot, teams) for m, of in self.of(settings).items()
+        }
+        return Forecaster(models, blend, blended.before(slot))
 
     def groups(self, teams: Array, names: list[str]) -> Array:
         return groups_of(self.links, teams, names)

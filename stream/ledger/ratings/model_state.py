@@ -106,6 +106,16 @@ class ModelState:
         _undo(rows, slots, teams, self.pools.copy(), *self._columns())
         return teams
 
+    def before(self, settings: Any, row: int, slot: int, teams: Array) -> Rated:
+        """A copy of the state that a row found. `teams` are its own, in order of their numbers."""
+        match, (players, bounds) = self._store.matches[row], self._store.lineups
+        records, pair = self.teams.take(teams), teams.searchsorted([match["home"], match["away"]])
+        records[pair] = self._before.pairs[2 * slot : 2 * slot + 2]
+        if self.model.rates_sides:
+            own = slice(*bounds[match["lineup"] :][:2])
+            records[teams.searchsorted(players["team"][own])] = self._before.players[own]
+        return Rated(self.model, settings, self._before.pools[[slot]], records)
+
     def forecast(self, settings: Any, fixtures: Array) -> Outputs:
         store = self._store
         return preview(settings, fixtures, store, self.teams, self.pools, store.pool_of_team)

@@ -72,8 +72,9 @@ def live_board(
     limit: int,
     *,
     inactive: bool,
+    until: int | None,
 ) -> Board:
-    live = LiveTable(view)
+    live = LiveTable(view, until=until)
     ranked, shown = live.listed if inactive else live.active, mask_of(view, live, search)
     left_out = live.listed & ~ranked
     parts, spanned = [live.part(model, ranked, shown)], ranked
@@ -83,12 +84,12 @@ def live_board(
     rows, ratings = page_of(parts, start, limit), live.ratings(model)[spanned]
     is_empty = model in live.idle_models or not len(ratings)
 
-    since = movement_since(view.excerpt(view.rows[[0, -1]] if view.results else view.rows))
+    since = movement_since(view.excerpt(live.rows[[0, -1]] if len(live.rows) else live.rows))
     teams, earlier = view.find_teams([row.team for row in rows]), []
     if since is not None and rows:
         earlier = live.rows_before(model, since, ranked, live.places_of(teams))
     timeline = view.ledger.ratings.timeline
-    last = [timeline.matches_of(team, _FORM_MATCHES) for team in teams.tolist()]
+    last = [timeline.matches_of(team, _FORM_MATCHES, len(live.rows)) for team in teams.tolist()]
     forms = view.excerpt(view.rows[np.unique(np.concatenate([teams[:0], *last]))])
     return Board(
         offset=offset,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import msgspec
 import numpy as np
@@ -22,9 +22,13 @@ from stream.events.times import format_time
 from stream.ledger.appearances import appearances
 from stream.ledger.events.sides import NO_MODEL
 from stream.ledger.history import History
-from stream.ledger.queries.match_history import Reported
+from stream.ledger.queries.match_history import MatchHistory, Reported
+from stream.ledger.view import PoolView
 from stream.library.dates import end_of
 from stream.library.feeds.match_record import PublishedForecast, record_of
+from stream.models.blend.forecaster import Forecaster
+from stream.models.registry import model_of
+from stream.models.settings import Settings
 from stream.web.answers.refits import Refit, Refits
 from stream.web.answers.results import MOST_SIDES, Played, index_of, involving, played_in, source_of
 from stream.web.problems import Refusal
@@ -41,6 +45,8 @@ from stream.web.routes.parameters import (
     named,
 )
 from stream.web.service import Asked, Service
+
+_Forecasted: TypeAlias = tuple[Prediction | SidesPrediction | None, list[Change]]
 
 
 class Results(Struct, frozen=True):
@@ -150,7 +156,7 @@ async def fixtures(
         return described(refits.forecaster(), refits.whole, found[start:][:limit], len(found))
 
     def described(states: States, history: History, shown: Array, total: int) -> Fixtures:
-        rated = shown if _rates_sides(states) else shown[history.fixtures["lineup"][shown] == 0]
+        rated = shown[(history.fixtures["lineup"][shown] == 0) | _rates_sides(history.settings)]
         ids = [history.fixture_ids[index] for index in rated]
         forecasts = predict_all(states, history, history.fixtures[rated], ids)
         found = dict(zip(rated.tolist(), forecasts, strict=True))
@@ -211,16 +217,10 @@ async def match(
 
     def report(pool: str) -> MatchReport | Refit:
         with service.view(pool) as view:
-            found, states = view.match(match_id, source), view.forecasting()[0]
-            history = service.history(pool)
-        if not found:
-            raise Refusal(404, f'There is no match "{match_id}" in pool "{pool}".')
-        event, prediction, changes = found.event, None, list[Change]()
-        is_rated = not isinstance(event, Void) and _can_rate(states, event)
-        if isinstance(event, Result) and is_rated:
-            prediction, changes = _as_played(history, event)
-        elif isinstance(event, Fixture) and is_rated:
-            prediction = _of_fixture(states, history, event)
+            if not (found := view.match(match_id, source)):
+                raise Refusal(404, f'There is no match "{match_id}" in pool "{pool}".')
+            forecasting, is_fitted = _forecast_of(service, view, found), view.settings.fitted
+        event, (prediction, changes) = found.event, forecasting()
         effects = [
             Effect(home.model, home.before, home.after, away.before, away.after)
             for home, away in zip(changes[::2], changes[1::2], strict=False)
@@ -234,7 +234,7 @@ async def match(
             effects=effects,
             changes=changes,
         )
-        if isinstance(event, Fixture) and prediction and history.settings.fitted:
+        if isinstance(event, Fixture) and prediction and is_fitted:
             return Refit(lambda refits, _: _with_refitted_forecast(made, event, refits))
         return made
 
@@ -244,14 +244,31 @@ async def match(
     )
 
 
-def _can_rate(states: States, match: Result | Fixture) -> bool:
+def _forecast_of(
+    service: Service, view: PoolView, found: MatchHistory
+) -> Callable[[], _Forecasted]:
+    """It takes what it needs of the view now, and leaves the work until that is released."""
+    event, rows = found.event, np.array([found.row], "i4")
+    if isinstance(event, Void) or not _can_rate(view.settings, event):
+        return lambda: (None, [])
+    if isinstance(event, Fixture):
+        states, history = view.forecasting((), rows[view.ledger.store.entries["counts"][rows]])
+        return lambda: (_of_fixture(states, history, event), [])
+    if recent := view.before(found.row):
+        return lambda: _as_played(*recent, 0, event)
+    whole, index = service.history(view.name), view.index_of(found.row)
+    earlier = replace(whole, matches=whole.matches[:index])
+    return lambda: _as_played(states_of(earlier), whole, index, event)
+
+
+def _can_rate(settings: Settings, match: Result | Fixture) -> bool:
     """Two sides of one player are an ordinary match."""
     players = sum(len(side.players) for side in match.sides or ())
-    return players <= 2 or _rates_sides(states)
+    return players <= 2 or _rates_sides(settings)
 
 
-def _rates_sides(states: States) -> bool:
-    return any(rated.model.rates_sides for rated in states.models.values())
+def _rates_sides(settings: Settings) -> bool:
+    return any(model_of(values).rates_sides for values in settings.values())
 
 
 def _even(history: History, index: int) -> Forecast:
@@ -318,24 +335,19 @@ def _with_refitted_forecast(report: MatchReport, fixture: Fixture, refits: Refit
     return msgspec.structs.replace(report, forecast=_tagged(prediction) or report.forecast)
 
 
-def _as_played(
-    history: History, result: Result
-) -> tuple[Prediction | SidesPrediction, list[Change]]:
-    index = index_of(history, result)
-    assert index is not None
+def _as_played(states: Forecaster, history: History, index: int, result: Result) -> _Forecasted:
+    """`states` are from before one of the history's results, and learn it."""
     row = history.matches[index : index + 1]
-    before = states_of(replace(history, matches=history.matches[:index]))
-    after = states_of(replace(history, matches=history.matches[: index + 1]))
-    teams = list(dict.fromkeys(appearances(row, history.lineups)[0].tolist()))
-    changes = [
-        Change(history.teams[team], model, *(float(r.teams["rating"][team]) for r in (old, new)))
-        for (model, old), new in zip(before.models.items(), after.models.values(), strict=True)
-        if old.model.rates_sides or not row["lineup"][0]
-        for team in teams
-    ]
     fixture = as_fixtures(row)
     fixture["lineup"] = row["lineup"]
-    prediction = predict_all(before, history, fixture, [str(result.match_id)])[0]
+    prediction = predict_all(states, history, fixture, [str(result.match_id)])[0]
+    teams, changes = list(dict.fromkeys(appearances(row, history.lineups)[0].tolist())), []
+    for model, rated in states.models.items():
+        if rated.model.rates_sides or not row["lineup"][0]:
+            before = rated.teams["rating"][teams].tolist()
+            rated.score(row, history)
+            moves = zip(teams, before, rated.teams["rating"][teams].tolist(), strict=True)
+            changes += [Change(history.teams[team], model, old, new) for team, old, new in moves]
     return msgspec.structs.replace(prediction, stage="played"), changes
 
 

@@ -1,5 +1,6 @@
 """Making matches from ratings, and forecasting them for sides of players."""
 
+from itertools import chain
 from typing import Annotated
 
 from litestar import get
@@ -7,10 +8,14 @@ from litestar.params import QueryParameter
 
 from stream.analysis.forecast.fixtures import with_newcomers
 from stream.analysis.forecast.sides import SidesPrediction, predict_sides
+from stream.analysis.leaderboard import balance as balancing
 from stream.analysis.leaderboard.balance import MAX_SIDES, Balance
 from stream.analysis.leaderboard.pairing import Pairing
+from stream.events.inputs import clean_name
+from stream.ledger.view import PoolView
 from stream.library import seeding
 from stream.library.names import names_in
+from stream.models.settings import ModelSelection
 from stream.web.routes.parameters import Json, MinOffset, Model, Pool, Shared, model_in, named
 from stream.web.service import Asked
 
@@ -38,15 +43,16 @@ async def balance(
     """Split players into the most even sides."""
 
     def split(pool: str) -> Balance:
-        history = service.history(pool)
-        return seeding.balance(
-            history,
-            names_in(players),
-            sides=sides,
-            together=[names_in(friends) for friends in together or ()],
-            newcomers=newcomers or (),
-            model=model and model_in(history.settings, model),
-        )
+        names, groups = names_in(players), [names_in(friends) for friends in together or ()]
+        balancing.check_size(len(names), sides)
+        with service.view(pool) as view:
+            chosen = ModelSelection((model_in(view.settings, model),) if model else ())
+            named = _without_newcomers(view, [*names, *chain(*groups)], newcomers)
+            # A name that is unknown may be a slip, which it takes all the others to tell.
+            are_known = view.are_listed(view.find_teams(named)).all()
+            states, known = view.forecasting(named if are_known else None)
+        history = with_newcomers(known.choosing(chosen), names, newcomers or ())
+        return balancing.balance(states, history, names, sides, groups)
 
     question = ("balance", players, sides, str(together), str(newcomers), model)
     return await service.answer(Asked(pool, min_offset), question, split, slow=True)
@@ -95,13 +101,20 @@ async def forecast_of_sides(
     """Forecast a match between two or more sides: each one's chance to win and expected place."""
 
     def prediction(pool: str) -> SidesPrediction:
+        sides = [names_in(players) for players in side]
         with service.view(pool) as view:
-            states, known = view.forecasting()
-        history = with_newcomers(known, (), newcomers or ())
-        return predict_sides(states, history, [names_in(players) for players in side])
+            states, known = view.forecasting(_without_newcomers(view, [*chain(*sides)], newcomers))
+        return predict_sides(states, with_newcomers(known, (), newcomers or ()), sides)
 
     question = ("forecast sides", str(side), str(newcomers))
     return await service.answer(Asked(pool, min_offset), question, prediction)
+
+
+def _without_newcomers(view: PoolView, names: list[str], newcomers: list[str] | None) -> list[str]:
+    """One who is called new, but has played after all, is no newcomer."""
+    new, are_listed = set(map(clean_name, newcomers or ())), view.are_listed(view.find_teams(names))
+    pairs = zip(names, are_listed, strict=True)
+    return [name for name, is_listed in pairs if is_listed or clean_name(name) not in new]
 
 
 ROUTES = [balance, pair, forecast_of_sides]

@@ -16,10 +16,9 @@ from stream.errors import RatingsError
 from stream.events.inputs import DEFAULT_POOL, clean_name
 from stream.events.limits import MAX_COUNTER
 from stream.events.times import format_time
-from stream.ledger.history import History
+from stream.ledger.indexes.traits import has_home_sides, has_scores
 from stream.ledger.standings import Standing
-from stream.ledger.view import PoolView
-from stream.library.dates import end_of
+from stream.ledger.view import NO_ROWS, PoolView
 from stream.models.bradley_terry import BRADLEY_TERRY
 from stream.models.registry import model_of
 from stream.models.settings import Settings
@@ -44,6 +43,7 @@ from stream.web.routes.parameters import (
 )
 from stream.web.service import Asked, Service
 
+_LATEST = 1_000
 _CHESS = re.compile(r"(\b|_|li)chess|\b(blitz|bullet|rapid|fide|pgn)\b", re.IGNORECASE)
 AnyLimit = Annotated[
     int | None, QueryParameter(ge=1, le=MAX_COUNTER, description="Every row, if left out.")
@@ -134,12 +134,13 @@ def _is_idle(view: PoolView, name: str) -> bool:
     model = model_of(view.settings[name])
     if not view.results:
         return False
-    rated = view.rated(name)
+    rated = view.rated(name, NO_ROWS)
     if not rated.pool["forecasts_made"][0]:  # It rates only pairs, and there are none.
         return True
     if "outcomes" in model.learns_from:
         return False
-    return not model.has_seen_scores(rated.pool[0], rated.teams)
+    latest = np.unique(view.ledger.store.teams_in(view.rows[-_LATEST:])[0])
+    return not model.has_seen_scores(rated.pool[0], view.rated(name, latest).teams)
 
 
 @get("/api/pool", reply=PoolDetails)
@@ -150,38 +151,35 @@ async def pool_details(
 
     def details(pool: str) -> PoolDetails:
         with service.view(pool) as view:
-            history, summary = service.history(pool), _summary(service, pool)
-            losses = view.recent_log_loss()
-        matches, teams = history.matches, len(history.teams)
-        if as_of is not None:
-            then = history.until(end_of(as_of))
-            summary, teams = (
-                replace(summary, results=len(then.matches)),
-                int((then.played > 0).sum()),
-            )
-        times, has_home_sides = matches["played_at"], not matches["neutral"].all()
-        has_scores = bool((matches["home_score"] >= 0).any())
-        return PoolDetails(
-            *astuple(summary),
-            teams=teams,
-            fixtures=len(history.fixtures),
-            first_played_at=format_time(times[0]) if len(times) else None,
-            last_played_at=format_time(times[-1]) if len(times) else None,
-            has_scores=has_scores,
-            has_home_sides=has_home_sides,
-            has_sides=bool(len(history.lineups.participants)),
-            has_sources=bool(history.reports or (matches["source"] != matches["source"][:1]).any()),
-            is_chess=has_home_sides and not has_scores and _speaks_of_chess(history),
-            recent_log_loss=losses,
-        )
+            return _details(view, _summary(service, pool), selection_of(None, as_of).until)
 
     return await service.answer(Asked(pool, min_offset), ("pool", as_of), details)
 
 
-def _speaks_of_chess(history: History) -> bool:
-    latest = history.matches[-1000:]
+def _details(view: PoolView, summary: PoolSummary, until: int | None) -> PoolDetails:
+    store, fixtures = view.ledger.store, view.ledger.fixtures.shown(np.array([view.number]))
+    ends = [format_time(int(view.times[at])) if view.results else None for at in (0, -1)]
+    scored, at_home = has_scores(view.ledger, view.number), has_home_sides(view.ledger, view.number)
+    return PoolDetails(
+        *astuple(replace(summary, results=len(view.results_of(None, until)))),
+        teams=view.count_teams(until),
+        fixtures=len(fixtures),
+        first_played_at=ends[0],
+        last_played_at=ends[1],
+        has_scores=scored,
+        has_home_sides=at_home,
+        has_sides=bool(view.sided_among(view.results) or store.matches["lineup"][fixtures].any()),
+        has_sources=bool(store.pools["mixed"][view.number]),
+        is_chess=at_home and not scored and _speaks_of_chess(view),
+        recent_log_loss=view.recent_log_loss(),
+    )
+
+
+def _speaks_of_chess(view: PoolView) -> bool:
+    store = view.ledger.store
+    latest = store.matches.take(view.rows[-_LATEST:])
     labels = np.unique([latest["competition"], latest["source"]]).tolist()
-    return any(map(_CHESS.search, [history.pool, *(history.labels[label] for label in labels)]))
+    return any(map(_CHESS.search, [view.name, *(store.labels[label] for label in labels)]))
 
 
 @get("/api/table", reply=Table)
@@ -208,34 +206,25 @@ async def table(
     selection = selection_of(where, as_of)
     listing, until = Listing(min_played, active_within, competition, cautious), selection.until
 
-    def page(rows: list[Standing], history: History, offset: int) -> Table:
+    def refitted(refits: Refits, offset: int) -> Table:
+        models, history = _chosen(refits.whole.settings, model), refits.history(selection)
+        rows = [row for name in models for row in refits.standings(selection, name)]
         rows = found_in(listed(rows, history, listing), search)
         if team:
             wanted = {history.aliases.get(name, name) for name in map(clean_name, team)}
             rows = [row for row in rows if row.team in wanted]
         return Table(offset, len(rows), rows[start:][:limit])
 
-    def refitted(refits: Refits, offset: int) -> Table:
-        models = _chosen(refits.whole.settings, model)
-        rows = [row for name in models for row in refits.standings(selection, name)]
-        return page(rows, refits.history(selection), offset)
-
     def rows_of(pool: str) -> Table | Refit:
         with service.view(pool) as view:
             models = _chosen(view.settings, model)
             if where or BRADLEY_TERRY in models:
                 return Refit(refitted)
-            if until is None and listing == Listing(min_played):
-                live = LiveTable(view)
-                ranked = live.played >= min_played if min_played else live.listed
-                shown = mask_of(view, live, search, team)
-                parts = [live.part(name, ranked, shown) for name in models]
-                total = sum(part.size for part in parts)
-                return Table(service.offset_of(pool), total, page_of(parts, start, limit))
-            rows, offset = view.standings(until), service.offset_of(pool)
-            history = service.history(pool)
-        history = history if until is None else history.until(until)
-        return page(rows if model is None else _of(model, rows), history, offset)
+            live = LiveTable(view, listing, until)
+            ranked, shown = live.wanted, mask_of(view, live, search, team)
+            parts = [live.part(name, ranked, shown) for name in live.ranking(models)]
+            total = sum(part.size for part in parts)
+            return Table(service.offset_of(pool), total, page_of(parts, start, limit))
 
     question = ("table", model, selection, search, str(team), start, limit, listing)
     return await service.answer(Asked(pool, min_offset), question, rows_of)
@@ -269,32 +258,6 @@ async def board(
         if since is not None:
             with suppress(RatingsError):  # An anchor or a control may be newer than that.
                 earlier = refits.standings(selection._replace(until=since), chosen, intervals=False)
-        return page(history, chosen, since, now, earlier, offset)
-
-    def rows_of(pool: str) -> Board | Refit:
-        until = selection.until
-        with service.view(pool) as view:
-            chosen = model_in(view.settings, model, fits=True)
-            if where or chosen == BRADLEY_TERRY:
-                return Refit(refitted)
-            if until is None:
-                paging = search, start, limit
-                return live_board(view, chosen, service.offset_of(pool), *paging, inactive=inactive)
-            history = service.history(pool).until(until)
-            since = movement_since(history)
-            now = _of(chosen, view.standings(until))
-            earlier = [] if since is None else _of(chosen, view.standings(since))
-            offset = service.offset_of(pool)
-        return page(history, chosen, since, now, earlier, offset)
-
-    def page(
-        history: History,
-        chosen: str,
-        since: int | None,
-        now: list[Standing],
-        earlier: list[Standing],
-        offset: int,
-    ) -> Board:
         everyone = listed(now, history, Listing())
         now = everyone if inactive else ranked_again(row for row in everyone if row.active)
         shown = {row.team: row.group for row in now}
@@ -314,16 +277,22 @@ async def board(
             rows=board_rows(history, found[start:][:limit], earlier),
         )
 
+    def rows_of(pool: str) -> Board | Refit:
+        with service.view(pool) as view:
+            chosen = model_in(view.settings, model, fits=True)
+            if where or chosen == BRADLEY_TERRY:
+                return Refit(refitted)
+            paging, offset = (search, start, limit), service.offset_of(pool)
+            return live_board(
+                view, chosen, offset, *paging, inactive=inactive, until=selection.until
+            )
+
     question = ("board", model, selection, search, start, limit, inactive)
     return await service.answer(Asked(pool, min_offset), question, rows_of)
 
 
 def _chosen(settings: Settings, model: str | None) -> list[str]:
     return settings.names if model is None else [model_in(settings, model, fits=True)]
-
-
-def _of(model: str, rows: list[Standing]) -> list[Standing]:
-    return [row for row in rows if row.model == model]
 
 
 ROUTES = [pools, pool_details, table, board]

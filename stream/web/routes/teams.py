@@ -1,6 +1,5 @@
 """A team's rating over time, and which team a name stands for."""
 
-from heapq import nsmallest
 from itertools import compress
 from typing import Annotated
 
@@ -149,16 +148,11 @@ def _standing(
     view: PoolView, team: int, model: str, until: int | None, rivals: int
 ) -> tuple[Standing | None, int, list[Standing]]:
     """With how many teams the table has, and the team's neighbours in it."""
-    if until is None:
-        table = LiveTable(view)
-        places = table.places_of(np.array([team]))
-        own = next(iter(table.rows_at(model, table.listed, places)), None)
-        near = table.neighbours(own, places[0], rivals) if own and rivals else []
-        return own, int(np.count_nonzero(table.listed)), near
-    rows = [row for row in view.standings(until) if row.model == model]
-    own = next((row for row in rows if row.team == view.ledger.store.teams[team]), None)
-    near = [row for row in rows if own and row is not own]
-    return own, len(rows), nsmallest(rivals, near, lambda row: abs(row.rank - (own or row).rank))
+    table = LiveTable(view, until=until)
+    places = table.places_of(np.array([team]))
+    own = next(iter(table.rows_at(model, table.listed, places)), None)
+    near = table.neighbours(own, places[0], rivals) if own and rivals else []
+    return own, int(np.count_nonzero(table.listed)), near
 
 
 def _rival(view: PoolView, row: Standing, until: int | None, limit: int) -> Rival:
