@@ -64,6 +64,16 @@ def test_only_the_seed_changes_the_intervals_and_not_the_order_of_results():
     assert table(history) == table(backwards) != table(history, seed=1)
 
 
+def test_intervals_are_summed_up_in_parts_and_too_many_samples_are_refused(monkeypatch):
+    history, settings = played(*[("A", "B", 1, 0), ("B", "C", 1, 1)] * 3), BradleyTerrySettings()
+    whole = [(row.lower, row.upper) for row in leaderboard(history, settings).rows]
+    monkeypatch.setattr("stream.analysis.arena.intervals._NUMBERS_AT_ONCE", 400)
+    assert [(row.lower, row.upper) for row in leaderboard(history, settings).rows] == whole
+    monkeypatch.setattr("stream.analysis.arena.intervals.MAX_SAMPLED_NUMBERS", 300)
+    with pytest.raises(stream.RatingsError, match="3 teams can have 100 samples, not 200"):
+        leaderboard(history, settings)
+
+
 def test_the_intervals_cover_the_truth_as_often_as_they_say():
     truth, covered = np.linspace(-1, 1, 12), []
     for seed in range(25):

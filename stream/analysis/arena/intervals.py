@@ -14,7 +14,11 @@ from stream.accel.compiled import Array
 from stream.analysis.arena.fit import Fit
 from stream.analysis.arena.solver import moment_matrix, solve
 from stream.cores import usable_cores
+from stream.errors import RatingsError
+from stream.models.bradley_terry import BRADLEY_TERRY
 
+MAX_SAMPLED_NUMBERS = 100_000_000
+_NUMBERS_AT_ONCE = 1_000_000
 _SAMPLE_TOLERANCE = 3e-3
 
 
@@ -37,23 +41,33 @@ def spreads_of(fitted: Fit) -> tuple[Spread, Spread]:
 
 def _bootstrap(fitted: Fit, anchor: int | None) -> tuple[Spread, Spread]:
     s, votes = fitted.settings, fitted.votes
-    total = votes.counts.sum()
+    if s.samples * votes.size > MAX_SAMPLED_NUMBERS:
+        raise RatingsError(
+            f"Intervals for {votes.size:,} teams can have {MAX_SAMPLED_NUMBERS // votes.size:,} "
+            f"samples, not {s.samples:,}. Lower {BRADLEY_TERRY}.samples, or set it to 0."
+        )
+    total, errors = votes.counts.sum(), np.empty((s.samples, votes.size))
 
-    def resampled(sample: int) -> Array:
+    def resample(sample: int) -> None:
         random = np.random.default_rng([s.seed, sample])
         centre = random.normal(0.0, fitted.l2**-0.5, votes.size)
         games = random.multinomial(total, votes.counts / total) * votes.weights
         centre -= centre.mean()
-        return solve(votes.rows, games, fitted.l2, centre, fitted.x, _SAMPLE_TOLERANCE) - fitted.x
+        found = solve(votes.rows, games, fitted.l2, centre, fitted.x, _SAMPLE_TOLERANCE)
+        errors[sample] = found - fitted.x
 
-    def spread(errors: Array) -> Spread:
-        low, high = np.quantile(errors, [0.5 - s.confidence / 2, 0.5 + s.confidence / 2], axis=0)
-        return Spread(errors.std(axis=0), np.maximum(-low, 0.0), np.maximum(high, 0.0))
+    def spread(origin: Array | float) -> Spread:
+        """Some teams at a time, as each of these steps makes a copy."""
+        tails, parts = [0.5 - s.confidence / 2, 0.5 + s.confidence / 2], []
+        for some in np.array_split(errors, 1 + errors.size // _NUMBERS_AT_ONCE, axis=1):
+            low, high = np.quantile(gaps := some - origin, tails, axis=0)
+            parts.append([gaps.std(axis=0), np.maximum(-low, 0.0), np.maximum(high, 0.0)])
+        return Spread(*np.hstack(parts))
 
     with ThreadPoolExecutor(usable_cores()) as threads:
-        errors = np.array(list(threads.map(resampled, range(s.samples))))
-    centred = spread(errors)
-    return centred, centred if anchor is None else spread(errors - errors[:, [anchor]])
+        list(threads.map(resample, range(s.samples)))
+    centred = spread(0.0)
+    return centred, centred if anchor is None else spread(errors[:, [anchor]])
 
 
 def _sandwich(fitted: Fit, anchor: int | None) -> tuple[Spread, Spread]:
