@@ -68,7 +68,7 @@ def contents_of(
 
 
 def _bytes_as_events(rows: Rows) -> int:
-    """Each event spells out its names, which its id and its table rows repeat."""
+    """An event and its outputs each spell out its names and its id, which may be those again."""
     teams, labels = (
         np.array([len(t.encode()) for t in texts]) for texts in (rows.teams, rows.labels)
     )
@@ -77,7 +77,8 @@ def _bytes_as_events(rows: Rows) -> int:
     players = [rows.matches["home"], rows.matches["away"]]
     players = [rows.lineups.participants["team"], *players] if rows.lineups else players
     named = sum(teams[each].sum() for each in players)
-    return int(4 * named + 2 * sum(labels[rows.matches[label]].sum() for label in LABELS))
+    ids = max(named, 0 if rows.ids is None else rows.ids.str.len_bytes().cast(int).sum())
+    return int(2 * (named + ids + sum(labels[rows.matches[label]].sum() for label in LABELS)))
 
 
 def _date_order(

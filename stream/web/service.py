@@ -1,7 +1,6 @@
 """What the routes share: the ledger, kept level with the log, and the answers made from it."""
 
 import asyncio
-import gc
 import logging
 import threading
 import time
@@ -29,6 +28,7 @@ from stream.web.feed import Feed
 from stream.web.jobs import Jobs
 from stream.web.problems import Refusal
 from stream.workers.follower import Follower
+from stream.workers.memory import release_memory
 
 T = TypeVar("T")
 
@@ -113,15 +113,14 @@ class Service:
     async def write(self, work: Callable[[], T], *, collect: bool = False) -> T:
         """Run something that appends.
 
-        `collect` is for work that builds columns. A few objects in a cycle can hold them all, and
-        the collector, which counts objects and not bytes, would not run.
+        `collect` is for work that builds columns, whose memory should then go back to the system.
         """
         try:
             return await _on(self._writing, work)
         finally:
             self.feed.nudge()
             if collect and not self._closed.is_set():
-                self._writing.submit(gc.collect)
+                self._writing.submit(release_memory)
 
     async def run(self, work: Callable[[], T], *, slow: bool = False) -> T:
         return await _on(self._studying if slow else self._reading, work)

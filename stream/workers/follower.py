@@ -24,7 +24,7 @@ from stream.workers.folding import batch_of, fold
 from stream.workers.snapshotting import Snapshotter
 
 _READS_IN_A_TRANSACTION = 25
-_READS_IN_A_BATCH = 12
+_READS_IN_A_BATCH = 8
 
 
 class Follower:

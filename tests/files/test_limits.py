@@ -65,3 +65,9 @@ def test_files_within_the_limits_are_read():
         b"winner,loser\n" + b"A,B\n" * 1_000,
     ):
         assert len(stream.load(file, **LIMITS)[0].matches) == 1_000
+
+
+def test_long_ids_count_towards_the_size_of_what_is_published():
+    rows = b"".join(b"%s%d,2024-01-01,A,B\n" % (b"x" * 200, n) for n in range(900))
+    with pytest.raises(RatingsError, match="as events, holds more than 300,000 bytes"):
+        stream.publish(b"match_id,date,winner,loser\n" + rows, ":memory:", max_bytes=300_000)

@@ -101,6 +101,6 @@ def test_correcting_every_result_at_once_restates_a_few_times_not_once_a_read(mo
         for events in (results, corrections):
             writer_for(log).append(encoded(events), ["default"] * len(events))
         changes = [json.loads(change.value) for change in log.outputs(["changes"], {})[0]]
-        assert [change["offset"] for change in changes[200:]] == [209, 329, 399]
+        assert [change["offset"] for change in changes[200:]] == [209, 289, 369, 399]
         assert len(log.outputs(["matches"], {})[0]) == 200
         assert not verify(log).differences
