@@ -57,11 +57,6 @@ class PoolView:
         return self.ledger.settings_of(self.number)
 
     @property
-    def settings_revision(self) -> int | None:
-        event = self.ledger.rules.settings_events.get(self.number)
-        return event.revision if event else None
-
-    @property
     def match_minutes(self) -> float:
         return self.ledger.rules.minutes_of(self.number)
 

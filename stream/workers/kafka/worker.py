@@ -90,7 +90,7 @@ class _Membership:
     """One Faust app, from its start until it crashes or the worker stops."""
 
     def __init__(self, log: KafkaLog, job: Job, health: Health) -> None:
-        self._log, self._job, self._health = log, job, health
+        self._log, self._job = log, job
         self._topic = log.cluster.name(job.topic)
         self._assignment: Assignment | None = None
         self._working: asyncio.Task[None] | None = None
