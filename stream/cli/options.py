@@ -89,18 +89,12 @@ def choice_of(
     settings_file: Path | None,
     assignments: list[str] | None,
 ) -> "ModelSelection":
+    from stream.files.formats.toml import read_toml
     from stream.models.settings import ModelSelection
 
-    layers = [_read_settings(settings_file)] if settings_file else []
+    layers = [read_toml(settings_file, "settings")] if settings_file else []
     layers += map(_read_assignment, assignments or [])
     return ModelSelection(tuple(models or ()), preset, tuple(layers))
-
-
-def _read_settings(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise RatingsError(f"{path} is not TOML: {error}.") from None
 
 
 def _read_assignment(assignment: str) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Leagues, knockouts and tournaments, played out many times."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from stream.analysis.simulation.simulate import DEFAULT_RUNS, Progress
 from stream.analysis.simulation.spec import Scoring
 from stream.analysis.simulation.tournament import check_tournament, tournament_plan
 from stream.errors import RatingsError, option
+from stream.files.formats.toml import read_toml
 from stream.library.dates import When, end_of, time_of
 from stream.library.sources import Results, choose, load_for, only_one
 from stream.models.settings import Overrides
@@ -61,9 +61,9 @@ def simulate(
         raise RatingsError(f"{option('seeded')} lays out a {option('knockout')}. Name its teams.")
     if isinstance(knockout, str):
         raise RatingsError('A knockout is a list of teams, as in ["A", "B", "C", "D"].')
-    rules = dict(
-        _read_tournament(tournament) if isinstance(tournament, str | Path) else tournament or {}
-    )
+    if isinstance(tournament, str | Path):
+        tournament = read_toml(tournament, "tournament")
+    rules = dict(tournament or {})
     given = {"meetings": meetings, "points": points, "tie_breaks": tie_breaks}
     of_ties = {"legs": legs, "best_of": best_of}
     of_ties |= {"away_goals": away_goals or None, "neutral": neutral or None}
@@ -104,12 +104,3 @@ def simulate(
     return analysis.simulate(
         plan, runs=runs, seed=seed, update=update, threads=threads, progress=progress
     )
-
-
-def _read_tournament(path: str | Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise RatingsError(f"{path} is not TOML: {error}.") from None
-    except OSError as error:
-        raise RatingsError(f"Cannot read {path}: {error.strerror}.") from None

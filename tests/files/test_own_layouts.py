@@ -105,3 +105,9 @@ def test_other_jobs_report_the_reading_in_one_line():
     stream.load(csv("A,B,2-1,Barn", header="Host,Guest,FT,Venue"), report=lines.append)
     columns = "home=Host, away=Guest, score=FT; no dates, so in row order; unused: Venue"
     assert lines == [f"Read 1 result from upload ({columns})."]
+
+
+def test_a_layout_in_another_encoding_is_refused_and_not_misread(tmp_path):
+    (path := tmp_path / "club.toml").write_text('[constants]\nteam = "Öster"\n', "cp1252")
+    with pytest.raises(RatingsError, match=r"the layout .*club\.toml\. Save it as UTF-8"):
+        stream.load(csv("2024-01-01,Bo,2-1", header="date,opponent,score"), layout=path)

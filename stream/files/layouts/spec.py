@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -12,10 +11,10 @@ import msgspec
 from msgspec import Struct
 
 from stream.errors import RatingsError, UnknownNameError
+from stream.files.formats.toml import parse_toml, read_toml
 from stream.files.layouts.column_names import FIELDS, NUMBERED_FIELDS, SPELLINGS
 
 _BUILT_IN = Path(__file__).with_name("built_in")
-_MOST_BYTES = 1 << 20
 
 Constant = str | bool | int | float
 
@@ -77,18 +76,11 @@ def spec_from(layout: Any) -> LayoutSpec:
     path = Path(layout).expanduser()
     if not path.suffix and not path.exists():
         raise UnknownNameError("layout", str(layout), built_in())
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return spec_in(file.read(_MOST_BYTES), str(layout))
-    except OSError as error:
-        raise RatingsError(f"Cannot read the layout {layout}: {error.strerror}.") from None
+    return _checked({"name": path.stem} | read_toml(path, "layout"), str(layout))
 
 
 def spec_in(text: str, name: str) -> LayoutSpec:
-    try:
-        return _checked({"name": Path(name).stem} | tomllib.loads(text), name)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise RatingsError(f"{name} is not TOML: {error}.") from None
+    return _checked({"name": Path(name).stem} | parse_toml(text, name), name)
 
 
 def _checked(keys: dict[str, Any], name: str) -> LayoutSpec:
