@@ -130,3 +130,10 @@ def test_the_server_is_not_ready_while_it_cannot_reach_the_log(api, log, monkeyp
         wait_until(lambda: api.get("/ready").status_code == 503)
         assert api.get("/health").is_success
     wait_until(lambda: api.get("/ready").is_success)
+
+
+def test_an_event_with_a_latin_1_byte_in_an_ignored_field_is_refused(api):
+    body = json.dumps(result("m", "A", "B", note="Malmö"), ensure_ascii=False).encode("latin-1")
+    reply = api.post("/api/events", content=body)
+    assert (reply.status_code, "UTF-8" in reply.json()["error"]) == (422, True)
+    assert api.read("pools") == []
