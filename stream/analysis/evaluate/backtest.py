@@ -127,10 +127,7 @@ def _with_sides(report: Backtest, sides: SideScores) -> Backtest:
         if wins := sides.wins.get(score.model):
             bins += _bins_of(score.model, "win", *np.concatenate(wins, axis=1))
     if scores[0].model in (BOOKMAKERS, BASE_RATES):
-        raise RatingsError(
-            "The results are all between sides of players, which the chosen models do not rate. "
-            f"Choose one that does, as in {option('model', 'skill')}."
-        )
+        raise no_model_for_sides()
     return replace(report, scores=scores, calibration=bins)
 
 
@@ -165,6 +162,13 @@ def nothing_in_window(job: str, histories: Sequence[History]) -> RatingsError:
     return RatingsError(
         f"There are no results to {job} between {option('start')} and {option('until')}. "
         f"The results {span}; change those options or leave them out."
+    )
+
+
+def no_model_for_sides() -> RatingsError:
+    return RatingsError(
+        "The results are all between sides of players, which the chosen models do not rate. "
+        f"Choose one that does, as in {option('model', 'skill')}."
     )
 
 

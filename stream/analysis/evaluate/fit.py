@@ -17,7 +17,7 @@ from msgspec import Struct
 from msgspec.inspect import FloatType, Metadata, type_info
 
 from stream.accel.compiled import Array
-from stream.analysis.evaluate.backtest import mean_and_stderr, nothing_in_window
+from stream.analysis.evaluate.backtest import mean_and_stderr, no_model_for_sides, nothing_in_window
 from stream.analysis.evaluate.sides import match_losses, surprise
 from stream.cores import usable_cores
 from stream.errors import RatingsError, UnknownNameError, option
@@ -123,10 +123,7 @@ def fit(
         on_later = _compare(model, before, after, later) if _count(model, later) else None
         tunings.append(Tuning(name, changes, _compare(model, before, after, earlier), on_later))
     if not tunings:
-        raise RatingsError(
-            "The results are all between sides of players, which the chosen models do not rate. "
-            f"Choose one that does, as in {option('model', 'skill')}."
-        )
+        raise no_model_for_sides()
     return Fit(models, tunings)
 
 

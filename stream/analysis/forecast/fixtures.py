@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher, get_close_matches
@@ -71,6 +72,12 @@ def fixture_between(
             f"match. To forecast from an earlier day, pass {option('as_of')}."
         )
     return fixture
+
+
+def check_distinct(history: History, teams: Iterable[int]) -> None:
+    for team, times in Counter(teams).most_common(1):
+        if times > 1:
+            raise RatingsError(f'"{history.teams[team]}" is named {times} times.')
 
 
 def with_newcomers(history: History, names: Iterable[str], sure: Collection[str] = ()) -> History:

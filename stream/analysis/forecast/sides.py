@@ -1,6 +1,5 @@
 """Forecasts of matches between sides of players."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -9,7 +8,7 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.analysis.arena.forecasts import FitForecaster
-from stream.analysis.forecast.fixtures import competition_named, new_fixtures
+from stream.analysis.forecast.fixtures import check_distinct, competition_named, new_fixtures
 from stream.analysis.forecast.predict import Prediction, predict_each
 from stream.analysis.notebook import as_html
 from stream.columns.matches import MISSING
@@ -196,7 +195,5 @@ def _numbered(history: History, sides: Sequence[Sequence[str]]) -> list[list[int
     # As in a result, one may be on several sides of a race, like a car's maker.
     may_share = len(numbers) > 2 and min(map(len, numbers)) > 1
     for group in numbers if may_share else [np.concatenate(numbers).tolist()]:
-        team, times = Counter(group).most_common(1)[0]
-        if times > 1:
-            raise RatingsError(f'"{history.teams[team]}" is named {times} times.')
+        check_distinct(history, group)
     return numbers

@@ -1,6 +1,5 @@
 """Splitting players into the most even sides, with friends kept together."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -8,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from stream.accel.compiled import Array
+from stream.analysis.forecast.fixtures import check_distinct
 from stream.analysis.forecast.sides import model_for_sides, predict_sides, with_every_team
 from stream.errors import RatingsError, option
 from stream.ledger.history import History
@@ -89,9 +89,7 @@ def _units(
     """Each group of friends, and each player who is in none. Groups that overlap are one."""
     check_size(len(players), sides)
     numbers = [history.team(name) for name in players]
-    team, times = Counter(numbers).most_common(1)[0]
-    if times > 1:
-        raise RatingsError(f'"{history.teams[team]}" is named {times} times.')
+    check_distinct(history, numbers)
     unit_of = {team: frozenset([team]) for team in numbers}
     for friends in together:
         for name in friends:

@@ -1,12 +1,12 @@
 """Seeding teams by their ratings, into pots or a bracket."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
 
 from stream.analysis.arena.fit import fit
+from stream.analysis.forecast.fixtures import check_distinct
 from stream.analysis.seasons import named_seasons
 from stream.analysis.simulation.brackets import seed_order
 from stream.errors import RatingsError
@@ -42,9 +42,7 @@ def seeds(history: History, teams: Sequence[str] | None = None) -> list[Seed]:
         ).tolist()
     else:
         numbers = [history.team(name) for name in teams]
-    for team, count in Counter(numbers).most_common(1):
-        if count > 1:
-            raise RatingsError(f'"{history.teams[team]}" is named {count} times.')
+    check_distinct(history, numbers)
     if len(numbers) < 2:
         raise RatingsError("It takes at least two teams.")
 
