@@ -6,6 +6,7 @@ import re
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import aiokafka
@@ -30,6 +31,7 @@ _PERMISSIONS = {
 }
 
 
+@lru_cache(maxsize=65_536)  # Bounded, as any reader can name a pool.
 def home_partition(key: bytes, partitions: int) -> int:
     """Where Java's and aiokafka's default partitioners put a key."""
     return int(murmur2(key) & 0x7FFFFFFF) % partitions

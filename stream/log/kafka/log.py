@@ -33,7 +33,6 @@ class KafkaLog(Connection, Log):
 
     def __init__(self, address: str, prefix: str) -> None:
         super().__init__(Cluster(address, prefix))
-        self._homes: dict[str, int] = {}
         try:
             self._open()
         except BaseException:
@@ -101,9 +100,7 @@ class KafkaLog(Connection, Log):
             )
 
     def home_of(self, pool: str) -> int:
-        if pool not in self._homes:
-            self._homes[pool] = home_partition(pool.encode(), self.partitions)
-        return self._homes[pool]
+        return home_partition(pool.encode(), self.partitions)
 
     def homes_as_rated(self) -> Callable[[str], int]:
         counts = [stored.partitions for stored in last_checkpoints(self).values()]
