@@ -41,6 +41,7 @@ EXTRAS = np.dtype([("if_version", "i8"), ("minute", "f8")])
 POOL = np.dtype(
     [
         ("offset", "i8"),  # Of the last input that changed anything.
+        ("history_offset", "i8"),  # The same, leaving out the scores of matches in play.
         ("results", "i8"),
         ("sided", "i8"),  # How many of the results have a lineup.
         ("last", "i4"),  # The newest rated row.

@@ -140,6 +140,7 @@ def _admit(
         pool.expects |= is_fixture or entry.kind == LIVE
         if entry.kind == LIVE:
             continue
+        pool.history_offset = entry.offset
         if entry.kind == RESULT:
             pool.mixed |= pool.source != NO_ROW and pool.source != match.source
             pool.source = match.source

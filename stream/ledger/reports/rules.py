@@ -90,7 +90,7 @@ class Rules:
         else:
             self.use_settings(pool, event.models, effects)
             self.settings_events[pool] = event
-        self._store.pools["offset"][pool] = offset
+        self._store.pools["offset"][pool] = self._store.pools["history_offset"][pool] = offset
         self.events_applied += 1
         return True
 

@@ -70,6 +70,7 @@ Teams = Annotated[
 
 class PoolSummary(Struct, frozen=True):
     """`offset` is the last input reflected, and `changed_at` the last that changed this pool.
+    `history_changed_at` leaves out live scores: a job with a lower `offset` is out of date.
 
     `idle_models` have seen none of the scores that they learn from, or rate only pairs in a pool
     that is mostly sides of players.
@@ -78,6 +79,7 @@ class PoolSummary(Struct, frozen=True):
     pool: str
     offset: int
     changed_at: int
+    history_changed_at: int
     results: int
     models: list[str]
     idle_models: list[str]
@@ -124,10 +126,11 @@ async def pools(service: Shared) -> Json:
 def _summary(service: Service, pool: str) -> PoolSummary:
     with service.view(pool) as view:
         models = view.settings.names
-        sided = view.ledger.store.pools["sided"][view.number]
+        sided, edited = view.ledger.store.pools[["sided", "history_offset"]][view.number].item()
         minor = minor_models(view.settings, sided, view.results)
         idle = [model for model in view.settings if model in minor or _is_idle(view, model)]
-        return PoolSummary(pool, service.offset_of(pool), view.offset, view.results, models, idle)
+        offsets = service.offset_of(pool), view.offset, edited
+        return PoolSummary(pool, *offsets, view.results, models, idle)
 
 
 def _is_idle(view: PoolView, name: str) -> bool:

@@ -29,7 +29,7 @@ export default function odds(page) {
       const last = done.find((job) => job.request && shapeOf(job.request) === shapeOf(wanted));
       if (!last) throw problem;
       const job = await read(`jobs/${last.id}`);
-      return { ...job, isStale: job.offset < page.pool.changed_at };
+      return { ...job, isStale: job.offset < page.pool.history_changed_at };
     } finally {
       quietly = true;
     }

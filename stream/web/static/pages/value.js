@@ -13,7 +13,7 @@ export default function value(page) {
   const [progress, mark, answer] = [progressBar(), h("div"), h("div", skeleton(4))];
   const run = h("button.button.primary", "Value the data");
   let shown;
-  const markIfStale = page.keepFresh(() => redraw(mark, shown?.offset < page.pool.changed_at && staleMark()));
+  const markIfStale = page.keepFresh(() => redraw(mark, shown?.offset < page.pool.history_changed_at && staleMark()));
 
   async function follow(starting) {
     [run.disabled, shown] = [true, null];
