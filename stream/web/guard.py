@@ -18,6 +18,7 @@ Headers = dict[bytes, bytes]
 _READING = ("GET", "HEAD", "OPTIONS")
 # What is not listed needs the token, however its path is spelt.
 _OPEN_PATHS = ("/", "/docs", "/openapi.json", "/health", "/ready", "/metrics")
+_ONE_JOB = re.compile(r"/api/jobs/[0-9a-f]+")
 _POLICY = b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 _HEADERS = [(b"content-security-policy", _POLICY), (b"x-content-type-options", b"nosniff")]
 _PREFLIGHT = [
@@ -42,7 +43,7 @@ class Access:
     hosts: frozenset[str] = frozenset()
     """The names, beside localhost and any IP address, by which the server may be called."""
     public: bool = False
-    """Whether reads need no token, but for those of rejected events."""
+    """Whether reads need no token, but for those of rejected events and valuations."""
     origins: frozenset[str] = frozenset()
     """The other sites whose pages may read."""
 
@@ -66,7 +67,7 @@ class Access:
         # A browser's EventSource cannot set a header.
         if path == "/api/stream" and self._is_token(query.get("access_token", [""])[0].encode()):
             return True
-        return self.public and not any("rejected" in t for t in (path, *query.get("topic", ())))
+        return self.public and not _is_private(path, query)
 
     def _answers_to(self, host: str) -> bool:
         # A page that points its own name at this address (DNS rebinding) still sends that name.
@@ -80,6 +81,16 @@ class Access:
 
     def _is_token(self, given: bytes) -> bool:
         return hmac.compare_digest(given, (self.token or "").encode())
+
+
+def _is_private(path: str, query: dict[str, list[str]]) -> bool:
+    """Rejected events and valuations quote what was sent, such as a feed's bytes or a budget.
+
+    A job's id cannot be guessed, so it is the list that must be kept from the public.
+    """
+    if "jobs" in path:
+        return not _ONE_JOB.fullmatch(path) and query.get("kind") != ["simulation"]
+    return any("rejected" in text for text in (path, *query.get("topic", ())))
 
 
 def _bearer(headers: Headers) -> bytes:

@@ -58,6 +58,15 @@ def test_a_public_server_opens_reads_but_not_writes_jobs_or_rejected_events(log)
             assert api.head(f"/api/{path}", headers=RIGHT).is_success
 
 
+def test_a_public_server_lists_its_simulations_but_not_its_valuations(log):
+    with serving(log, token="secret", public=True) as api:
+        for path in ("jobs", "jobs/", "jobs?kind=valuation", "jobs?kind=simulation&kind=valuation"):
+            assert api.get(f"/api/{path}").status_code == 401
+        assert api.get("/api/jobs", headers=RIGHT).json() == []
+        assert api.read("jobs", kind="simulation") == []
+        assert api.get("/api/jobs/0123456789abcdef").status_code == 404
+
+
 def test_a_subscriber_bears_the_token_from_the_environment(log, monkeypatch):
     with serving(log, token="secret") as api:
         with pytest.raises(RatingsError, match="Set RATINGS_TOKEN"):
