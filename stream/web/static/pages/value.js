@@ -44,7 +44,9 @@ export default function value(page) {
   async function latest() {
     const { labels } = await page.read("labels", { limit: 1 });
     form.elements.by.append(...labels.filter(({ name }) => !FIELDS.includes(name)).map(({ name }) => h("option", { value: name }, capital(name))));
-    const jobs = await read("jobs", { pool: page.pool.pool, kind: "valuation" });
+    // A public server shows valuations only with its token, which a visitor is not asked for yet.
+    const jobs = await read("jobs", { pool: page.pool.pool, kind: "valuation" }, { quietly: true })
+      .catch((problem) => (problem.status === 401 ? [] : Promise.reject(problem)));
     const job = jobs.find((each) => isOpen(each) || each.state === "done");
     for (const control of job?.request ? form.querySelectorAll("[name]") : []) control.value = job.request[control.name] ?? control.value;
     return job;
