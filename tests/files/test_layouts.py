@@ -107,7 +107,7 @@ def test_every_optional_column_is_read():
 def test_columns_can_be_mapped_and_ignored():
     file = csv("A,B,2,1,155", header="Red,Blue,R,B,Weight")
     with pytest.raises(RatingsError, match=r'"Red", "Blue", "R".*columns='):
-        stream.load(file)
+        stream.load(file, warn=lambda _: None)
     columns = {"home": "red", "away": "Blue"}
     with pytest.raises(RatingsError, match="the scores or the winner"):
         stream.load(file, columns=columns, warn=lambda _: None)
