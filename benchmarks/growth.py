@@ -6,6 +6,8 @@
   timed just after a post, so no kept answer serves it, and against `/health` at the same moment.
   Medians of 15, after a first read. Memory is the server's peak, with no snapshot to start from.
 - Pairs: the same when each has played once, so that nearly all tie and few are linked.
+- Sources: CPU time of an alias in a pool that two feeds report, and of a result among many games
+  of one pair on one bare date, each at a size and at a quarter of it.
 - Aliases and pools: CPU time of a fold, or of the tables, at a size and at a quarter of it.
 - Fixtures: what one result publishes while 50,000 fixtures are open among 20 teams.
 """
@@ -18,8 +20,10 @@ import statistics
 import tempfile
 import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -41,6 +45,12 @@ READS = {
     "A player's page with rivals": "/api/team?team=player-{0}&rivals=3",
     "A forecast": "/api/forecast?home=player-{0}&away=player-7",
     "100 named players": "/api/table?model=elo&" + "&".join(f"team=player-{n}" for n in range(100)),
+    "The top ten of the active": "/api/table?model=elo&limit=10&active_within=30",
+    "The top ten by cautious rating": "/api/table?model=kalman&limit=10&cautious=true",
+    "A forecast of sides": "/api/forecast/sides?side=player-{0}&side=player-7&side=player-8",
+    "The match just posted": "/api/match?match_id={1}",
+    "The pools": "/api/pools",
+    "The pool's details": "/api/pool",
 }
 
 
@@ -75,19 +85,23 @@ def players(folder: Path, scale: float, results_each: float = 2) -> list[Figure]
     count, path = int(1_000_000 * scale), folder / f"ladder-{results_each}.db"
     results = int(results_each * count)
     write_log(path, results, lambda first, some: ladder(first, some, count))
-    posts, newcomers = iter(ladder(results, 200, count)), itertools.count()
+    posts, newcomers = iter(ladder(results, 400, count)), itertools.count()
 
     def read(name: str, address: str, *, has_goal: bool = True) -> Figure:
         taken, health = [], []
         for number in range(16):
-            connection.seconds("/api/events", next(posts))
-            taken.append(connection.seconds(address.format(100 + 37 * number)))
+            connection.seconds("/api/events", post := next(posts))
+            asked = address.format(100 + 37 * number, json.loads(post)["match_id"])
+            taken.append(connection.seconds(asked))
             health.append(connection.seconds("/health"))
         ours, health = (1000 * statistics.median(times[1:]) for times in (taken, health))
         goal = ("≤ 20x", ours <= 20 * health) if has_goal else ()
         return Figure(name, ours, "ms", "`/health`", health, *goal)
 
     def alias_ms() -> float:
+        return statistics.median(one_alias_ms() for _ in range(5))
+
+    def one_alias_ms() -> float:
         name = f"new-{(number := next(newcomers))}"
         connection.seconds(
             "/api/events", json.dumps(json.loads(next(posts)) | {"home": name}).encode()
@@ -102,8 +116,11 @@ def players(folder: Path, scale: float, results_each: float = 2) -> list[Figure]
         job = f"Peak memory with {count:,} players and {results:,} results"
         figures.insert(0, Figure(job, peak, "MB"))
 
+        seconds = connection.seconds("/api/table?model=elo&limit=10&as_of=2000-12-31")
+        figures.append(Figure("The top ten as of a past date", seconds, "s"))
+
         job = "An alias that rewinds one match"
-        figures.append(Figure(job, statistics.median(alias_ms() for _ in range(5)), "ms"))
+        figures.append(Figure(job, alias_ms(), "ms"))
         seconds = connection.seconds("/api/events", alias("player-0", "player-2"))
         figures.append(Figure("An alias that rewinds every match", seconds, "s"))
         open_fixtures = b",".join(as_fixtures(ladder(3 * count, 100, count)))
@@ -116,10 +133,10 @@ def pairs(folder: Path, scale: float) -> list[Figure]:
     return players(folder, scale, results_each=0.5)
 
 
-def linear(job: str, measure, size: int) -> Figure:
+def linear(job: str, measure, size: int, unit: str = "s") -> Figure:
     measure(10)
     large, small = measure(size), measure(size // 4)
-    return Figure(job, large, "s", "a quarter", small, "≤ 5x", large <= 5 * small)
+    return Figure(job, large, unit, "a quarter", small, "≤ 5x", large <= 5 * small)
 
 
 def aliases(folder: Path, scale: float) -> list[Figure]:
@@ -138,6 +155,40 @@ def aliases(folder: Path, scale: float) -> list[Figure]:
         linear(job, lambda count: starting_s(count, 100 * count), count),
         Figure("The same without aliases", starting_s(0, 100 * count), "s"),
     ]
+
+
+def sources(folder: Path, scale: float) -> list[Figure]:
+    def reported(source: str, records: list[bytes]) -> list[bytes]:
+        named = f'"source":"{source}","match_id":"{source}-'.encode()
+        return [record.replace(b'"match_id":"', named) for record in records]
+
+    def median_ms(held: list[bytes], posts: list[bytes], timed: slice) -> float:
+        ledger, offsets = Ledger(), itertools.count(len(held))
+        ledger.absorb(read_batch(held))
+        batches = (read_batch([post], np.array([next(offsets)])) for post in posts)
+        return 1000 * statistics.median([cpu_s(partial(ledger.apply, b)) for b in batches][timed])
+
+    def alias_ms(count: int) -> float:
+        held, posts = ladder(0, count, count // 10), []
+        for number, record in enumerate(ladder(count, 11, count // 10)):
+            name, event = f"typo-{number}", json.loads(record)
+            posts += reported("x", [record])
+            posts += reported("y", [msgspec.json.encode(event | {"home": name})])
+            posts.append(alias(name, event["home"]))
+        return median_ms(reported("x", held) + reported("y", held), posts, slice(2, None, 3))
+
+    def session_ms(count: int) -> float:
+        pair = {"home": pl.lit("Ana"), "away": pl.lit("Ben"), "played_at": pl.lit("2000-01-01")}
+        games = as_records(made_up_results(0, count + 11, 1).with_columns(**pair))
+        held = reported("x", games) + reported("y", games[:count])
+        return median_ms(held, reported("y", games[count:]), slice(None))
+
+    results, games = int(200_000 * scale), max(int(1_000 * scale), 40)
+    job = f"An alias that joins one match, among {results:,} that two sources report"
+    large, small = alias_ms(results), alias_ms(results // 4)
+    figures = [Figure(job, large, "ms", "a quarter", small, "≤ 2x", large <= 2 * small)]
+    job = f"A second report, among {games:,} games of one pair on one date"
+    return [*figures, linear(job, session_ms, games, "ms")]
 
 
 def pools(folder: Path, scale: float) -> list[Figure]:
@@ -177,7 +228,7 @@ def fixtures(folder: Path, scale: float) -> list[Figure]:
     ]
 
 
-JOBS = {job.__name__: job for job in (players, pairs, aliases, pools, fixtures)}
+JOBS = {job.__name__: job for job in (players, pairs, aliases, sources, pools, fixtures)}
 
 
 def run(jobs=JOBS, scale: float = 1.0) -> list[Figure]:
