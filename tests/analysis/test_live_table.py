@@ -150,5 +150,7 @@ def test_any_page_of_a_ranking_is_that_of_a_full_sort(values):
     ordered = sorted(np.flatnonzero(chosen), key=lambda at: (-keys[at], -at))
     expected = [(at, 1 + (keys[chosen] > keys[at]).sum()) for at in ordered]
     for start in range(0, len(ordered) - 7, 13):
-        found = selection.ranked_between(keys, chosen, start, start + 7, lambda at: -at)
-        assert list(zip(*found, strict=True)) == expected[start : start + 7]
+        for known in (None, keys[ordered[start + 3]]):
+            found = selection.ranked_between(keys, chosen, start, start + 7, np.negative, known)
+            assert list(zip(*found, strict=True)) == expected[start : start + 7]
+    assert selection.extremes(keys, chosen) == (keys[chosen].min(), keys[chosen].max())

@@ -122,7 +122,7 @@ class LiveTable:
         group = self._group_at(place) & self.listed
         stop = min(row.rank + count, int(np.count_nonzero(group)))
         start, ratings = max(0, row.rank - 1 - count), self.ratings(row.model)
-        found = ranked_between(ratings, group, start, stop, self._columns.name_order)
+        found = ranked_between(ratings, group, start, stop, self._columns.name_order, row.rating)
         near = self._standings(row.model, *found)
         near = [other for other in near if other.team != row.team]
         return sorted(near, key=lambda other: abs(other.rank - row.rank))[:count]
@@ -130,12 +130,12 @@ class LiveTable:
     def rows_before(self, model: str, time: int, ranked: Array, places: Array) -> list[Standing]:
         """As `rows_at`, with only the rank and the rating, from the results before a time."""
         later = self.rows[self._view.times.searchsorted(time) :]
-        moves, place_of = self._view.movements(model, later), np.zeros(len(self._store.teams), "i4")
-        place_of[self._columns.teams] = np.arange(len(self.played))
-        ratings = self.ratings(model).copy()
-        ratings[place_of[moves.teams[::-1]]] = moves.before[::-1]
-        playing = place_of[self._store.teams_in(later)[0]]
-        played = self.played - np.bincount(playing, minlength=len(ratings))
+        moves, ratings = self._view.movements(model, later), self.ratings(model).copy()
+        teams, firsts = np.unique(moves.teams, return_index=True)
+        ratings[self.places_of(teams)] = moves.before[firsts]
+        teams, counts = np.unique(self._store.teams_in(later)[0], return_counts=True)
+        played = self.played.copy()
+        played[self.places_of(teams)] -= counts
         places = places[(ranked := ranked & (played > 0))[places]]
         columns = self._ranks(ratings, ranked, places), ratings[places], played[places]
         return [
@@ -287,4 +287,4 @@ class LiveTable:
 def _ranks_among(keys: Array, rivals: Array, own: Array) -> Array:
     if len(own) < _RANKS_WORTH_A_SORT:
         return np.array([1 + np.count_nonzero(rivals & (keys > key)) for key in own])
-    return np.asarray(1 + np.sort(-keys[rivals]).searchsorted(-own))
+    return np.asarray(1 + np.sort(-keys[np.flatnonzero(rivals & (keys > own.min()))]).searchsorted(-own))

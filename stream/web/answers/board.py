@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from stream.accel.compiled import Record
 from stream.analysis.leaderboard.live import LiveTable, page_of
+from stream.analysis.leaderboard.selection import extremes
 from stream.events.times import DAY, format_time
 from stream.ledger.appearances import appearances, seat_of
 from stream.ledger.history import History
@@ -81,8 +82,8 @@ def live_board(
     if shown is not None:
         parts.append(live.part(model, live.listed, shown & left_out))
         spanned = ranked | (shown & left_out)
-    rows, ratings = page_of(parts, start, limit), live.ratings(model)[spanned]
-    is_empty = model in live.idle_models or not len(ratings)
+    rows, is_empty = page_of(parts, start, limit), model in live.idle_models or not spanned.any()
+    lowest, highest = (None, None) if is_empty else extremes(live.ratings(model), spanned)
 
     since = movement_since(view.excerpt(live.rows[[0, -1]] if len(live.rows) else live.rows))
     teams, earlier = view.find_teams([row.team for row in rows]), []
@@ -97,8 +98,8 @@ def live_board(
         since=None if since is None else format_time(since),
         total=sum(part.size for part in parts),
         left_out=live.part(model, left_out).size,
-        lowest=None if is_empty else float(ratings.min()),
-        highest=None if is_empty else float(ratings.max()),
+        lowest=lowest,
+        highest=highest,
         rows=board_rows(forms, rows, earlier),
     )
 
