@@ -22,7 +22,7 @@ from stream.workers.folding import batch_of
 from stream.workers.follower import Follower
 from stream.workers.past import PastFollower, caught_up
 
-_WORTH_HALVING = 20_000
+_WORTH_HALVING, _STRIDE = 20_000, 32
 
 
 _decode = msgspec.json.Decoder(Forecast).decode
@@ -124,9 +124,10 @@ def _outputs_since(log: Log, pool: str, offset: int) -> Iterator[list[Output]]:
         outputs, after = log.outputs([FORECASTS], ends | {home: position}, wait_s=0.1)
         return [output for output in outputs if output.key == key], after.get(home, 0)
 
-    low, high = 0, ends.get(home, 0)
-    while high - low > _WORTH_HALVING:
-        middle = (low + high) // 2
+    # Most questions are about recent matches, so the search goes back from the end in strides.
+    low, high, stride = 0, ends.get(home, 0), _STRIDE
+    while high - low > min(stride, _WORTH_HALVING):
+        middle = max((low + high) // 2, high - stride)
         try:
             first = read(middle)[0][:1]
         except LogUnavailableError:
@@ -136,7 +137,7 @@ def _outputs_since(log: Log, pool: str, offset: int) -> Iterator[list[Output]]:
         if first and _decode(first[0].value).offset < offset:
             low = middle
         else:
-            high = middle
+            high, stride = middle, stride * _STRIDE
     while low < ends.get(home, 0):
         outputs, low = read(low)
         yield outputs
