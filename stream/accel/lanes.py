@@ -16,13 +16,12 @@ from numba.core.typeconv import Conversion
 from numba.extending import intrinsic, lower_cast, models, overload, register_model
 
 from stream.accel.branches import anywhere, where
-from stream.accel.compiled import OPTIONS
+from stream.accel.compiled import INLINED
 
 WIDTH = 32
 FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 
-_INLINED = {"forceinline": True, **OPTIONS}
 _FUSED = ("contract",)
 _FRACTION_BITS = 23
 _POWER_SERIES = tuple(math.log(2.0) ** k / math.factorial(k) for k in range(6, -1, -1))
@@ -128,7 +127,7 @@ def _define_unary(function, emit):
     def apply(typingctx, a):
         return lanes(lanes), lambda context, builder, signature, values: emit(builder, *values)
 
-    @overload(function, jit_options=_INLINED)
+    @overload(function, jit_options=INLINED)
     def choose(a):
         return (lambda a: apply(a)) if a == lanes else None
 
@@ -138,7 +137,7 @@ def _define_binary(function, emit, result=lanes):
     def apply(typingctx, a, b):
         return result(lanes, lanes), lambda context, builder, _, values: emit(builder, *values)
 
-    @overload(function, jit_options=_INLINED)
+    @overload(function, jit_options=INLINED)
     def choose(a, b):
         return (lambda a, b: apply(a, b)) if lanes in (a, b) else None
 
@@ -181,13 +180,13 @@ def _any(typingctx, condition):
     return types.boolean(truths), emit
 
 
-@overload(where, jit_options=_INLINED)
+@overload(where, jit_options=INLINED)
 def _where_by_lane(condition, then, otherwise):
     if condition == truths:
         return lambda condition, then, otherwise: _select(condition, then, otherwise)
     return None
 
 
-@overload(anywhere, jit_options=_INLINED)
+@overload(anywhere, jit_options=INLINED)
 def _in_any_lane(condition):
     return (lambda condition: _any(condition)) if condition == truths else None

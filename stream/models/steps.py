@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
-from stream.accel.compiled import OPTIONS, Array, Record, inline
+from stream.accel.compiled import INLINED, Array, Record, inline
 from stream.columns.matches import AWAY, HOME, MISSING, UNPLAYED
 from stream.columns.participants import Lineups
 from stream.models.contract import MODEL_OF_TYPE, SMALLEST_PROBABILITY, Model
@@ -18,7 +18,6 @@ from stream.models.sides.chances import order_loss, pair_loss
 from stream.models.sides.records import players_in, sides_of
 
 RECENT_MATCHES = 500
-_INLINED = {"forceinline": True, **OPTIONS}
 
 
 def lineups_for(model: Model[Any], lineups: Lineups) -> Lineups | None:
@@ -38,7 +37,7 @@ def step(
     raise TypeError("step() can only be called from compiled code")
 
 
-@overload(step, jit_options=_INLINED)
+@overload(step, jit_options=INLINED)
 def _choose_step(settings, pool, home, away, match, params, forecast):  # type: ignore[no-untyped-def]
     chosen = MODEL_OF_TYPE[settings].step
 
@@ -62,7 +61,7 @@ def sides_step(
     raise TypeError("sides_step() can only be called from compiled code")
 
 
-@overload(sides_step, jit_options=_INLINED)
+@overload(sides_step, jit_options=INLINED)
 def _choose_sides_step(settings, pool, teams, players, sides, match, params, forecast):  # type: ignore[no-untyped-def]
     chosen: Any = MODEL_OF_TYPE[settings].sides_step
     return lambda settings, pool, teams, players, sides, match, params, forecast: chosen(

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numba.extending import overload
 
-from stream.accel.compiled import OPTIONS, Array, Record, inline
+from stream.accel.compiled import INLINED, Array, Record, inline
 from stream.columns.matches import blank_matches
 from stream.columns.participants import Lineups
 from stream.models.contract import MODEL_OF_TYPE, Model
@@ -39,7 +39,7 @@ def frozen_loss(
     raise TypeError("frozen_loss() can only be called from compiled code")
 
 
-@overload(frozen_loss, jit_options={"forceinline": True, **OPTIONS})
+@overload(frozen_loss, jit_options=INLINED)
 def _choose_loss(settings, pool, home, away, match, params, scratch):  # type: ignore[no-untyped-def]
     model = MODEL_OF_TYPE[settings]
     if own := model.loss:
