@@ -24,7 +24,7 @@ from stream import open_log
 from tests.support.processes import RATINGS, ROOT, Broker
 
 OURS, QUIX, FAUST, STREAMS = "Rating Stream", "Quix Streams", "plain Faust", "Kafka Streams"
-RELEASED, RELEASED_COMMIT = "the last release", "a782b4b"
+RELEASED, RELEASED_COMMIT = "0.1.0", "a782b4b"
 PEERS_JOB = {"poisson": {}, "elo": {"trial": True}}
 """The settings with which we publish what the peers do: two models, and no blend."""
 TEAMS_IN_A_POOL = 20

@@ -3,11 +3,13 @@
 import contextlib
 import shlex
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import typer
 
 from stream.cli.printing import note
+from stream.cores import usable_cores
 
 
 def register(app: typer.Typer) -> None:
@@ -33,8 +35,8 @@ def demo(context: typer.Context) -> None:
     mistaken = next(r for r in league.played[-40:] if r.home_score != r.away_score)
     next_match = league.fixtures[0]
     print("A tour on a made-up league. None of its clubs or results is real.")
-    note("The first run compiles the models, which takes about half a minute.")
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    note("The first run compiles the models, which takes about a quarter of a minute.")
+    with _rehearsing(), tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         events = [*league.played, *league.fixtures]
         Path("league.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(events))
         ratings("Stream its results and fixtures into the embedded log", "publish", "league.jsonl")
@@ -52,3 +54,32 @@ def demo(context: typer.Context) -> None:
             for output in log.outputs(["changes"], before)[0]:
                 print(describe(msgspec.json.decode(output.value, type=RatingChanged)))
         ratings("Which of the three feeds improve the forecasts?", "value", "--by", "source")
+
+
+@contextlib.contextmanager
+def _rehearsing() -> Iterator[None]:
+    """Another core compiles what the later commands need, while the first compiles the ledger."""
+    import multiprocessing
+
+    with contextlib.ExitStack() as stack:
+        if usable_cores() > 1:
+            process = multiprocessing.get_context("spawn").Process(target=_ask_the_questions)
+            process.start()
+            stack.callback(process.kill)
+        yield
+
+
+def _ask_the_questions() -> None:
+    import signal
+
+    import polars as pl
+
+    import stream
+    from stream.demo import TEAMS, made_up_league
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The tour answers Ctrl-C, and ends this.
+    played = made_up_league().played
+    columns = ("played_at", "home", "away", "home_score", "away_score", "source")
+    results = pl.DataFrame({name: [getattr(r, name) for r in played] for name in columns})
+    stream.predict(results, *TEAMS[:2])
+    stream.value(results, by="source")
