@@ -14,6 +14,7 @@ from stream.errors import LogUnavailableError, RatingsError
 IN_MEMORY = ":memory:"
 POLL_S = 0.005
 _BUSY_TIMEOUT_S = 14.0
+_PAGE_BYTES = 16_384  # Each page costs two calls to the system, once in the WAL and once after.
 _WAL_BYTES = 4 * 2**20
 
 
@@ -60,6 +61,7 @@ class SqliteFile:
         if self.read_only:
             return
         with self._translating_errors():
+            self._writer.execute(f"PRAGMA page_size = {_PAGE_BYTES}")  # Only a blank file takes it.
             self._enter_wal_mode()
             self._writer.execute("PRAGMA synchronous = FULL")
             self._writer.execute("PRAGMA wal_autocheckpoint = 0")
