@@ -13,7 +13,7 @@ from stream.log.contract import Inputs
 Absorb: TypeAlias = Callable[[Batch, int], object]
 
 _WORTH_A_THREAD = 20_000
-_MOST_WAITING = 200_000
+_MOST_WAITING = 50_000
 # Decoding holds the interpreter's lock, so two threads at it only slow each other.
 _decoding = threading.Lock()
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -18,13 +19,15 @@ from stream.workers import metrics
 from stream.workers.folding import batch_of
 from stream.workers.health import Health
 from stream.workers.kafka.assignment import Assignment, Revoked
-from stream.workers.kafka.committing import FEW_RECORDS, GROUP, Committer
+from stream.workers.kafka.committing import FEW_RECORDS, GROUP, GROUP_OFFSET_EVERY_S, Committer
 from stream.workers.kafka.partition import Partition, RatedBatch
 from stream.workers.kafka.worker import together
 from stream.workers.memory import release_memory
 from stream.workers.warm_up import warm_up, warm_up_wire
 
 _RECORDS_IN_A_BATCH = 20_000
+# Most backlogs are over by then, and one snapshot at the end has all of it.
+_SNAPSHOTS_WAIT_S = 10.0
 
 logger = logging.getLogger("stream.worker")
 
@@ -99,15 +102,17 @@ class RatingJob:
         """The next batch is rated while the last one is compressed and committed."""
         committing: asyncio.Future[None] = asyncio.ensure_future(asyncio.sleep(0))
         arriving = asyncio.ensure_future(assignment.next(partition.number))
+        backlog_since = math.inf
         try:
             while True:
                 either: list[asyncio.Future[Any]] = [arriving, committing]
                 await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
                 while not arriving.done():
                     await committing
-                    idle_s = min(committer.idle_s, partition.snapshots.due_in_s)
-                    await asyncio.wait([arriving], timeout=idle_s)
+                    due_in_s = max(partition.snapshots.due_in_s, GROUP_OFFSET_EVERY_S)
+                    await asyncio.wait([arriving], timeout=min(committer.idle_s, due_in_s))
                     if not arriving.done():
+                        backlog_since = math.inf
                         await committer.commit_group_offset()
                         await self._save_snapshot(partition)
                 fetch = arriving.result()
@@ -116,7 +121,10 @@ class RatingJob:
                     rated = await self._rate(partition, some)
                     await committing
                     committing = asyncio.ensure_future(committer.commit(rated))
-                if len(fetch.offsets) < FEW_RECORDS or not partition.snapshots.due_in_s:
+                is_backlog, now = len(fetch.offsets) >= FEW_RECORDS, time.monotonic()
+                backlog_since = min(backlog_since, now) if is_backlog else math.inf
+                is_long = now - backlog_since > _SNAPSHOTS_WAIT_S
+                if not is_backlog or (is_long and partition.snapshots.is_due()):
                     await committing  # What arrives meanwhile then shares a transaction.
                     await self._save_snapshot(partition)
                 arriving = asyncio.ensure_future(assignment.next(partition.number))
@@ -135,7 +143,9 @@ class RatingJob:
         inputs = fetch.inputs()
         if len(fetch.offsets) >= FEW_RECORDS:
             return await in_thread(lambda: partition.rate(batch_of(inputs), fetch.end))
-        if (batch := batch_of(inputs)).rules:  # They restate a pool, and may need a model compiled.
+        batch = batch_of(inputs)
+        # A rule restates a pool, and both it and the first sides may need a model compiled.
+        if batch.rules or batch.matches["lineup"].any():
             return await in_thread(partition.rate, batch, fetch.end)
         return partition.rate(batch, fetch.end)
 
