@@ -7,7 +7,7 @@ from stream.files.listing import describe
 from stream.ledger.dry_run import DryRun
 from stream.ledger.reports.content import content_of
 from stream.ledger.reports.joins import is_disputed
-from stream.resolve.groups import pairs_within
+from stream.resolve.candidates import pairs_within
 from stream.resolve.reports import reports_agree
 
 

@@ -1,4 +1,10 @@
-"""The pairs of reports that could be one match, best first."""
+"""Which reports could be one match, and which of those pairs are best.
+
+A pair's rank is its level, then its gap in time, then its indices. A day of n games between two
+teams has n² pairs, so they are not listed: each report is offered whole runs of the others.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,53 +15,139 @@ from stream.resolve.reports import NEVER, records_agree
 
 CLOSE, OTHER_ZONE, APART = range(3)
 """How two reports' times compare: within the hours allowed or on one date, or only in some zone."""
+DISAGREE, OTHER_ID, NO_PAIR = 3, 6, 24
+"""A level is the sum of the timing and of some of these. The lowest is best."""
+SURE = OTHER_ID + CLOSE
+"""Up to this level, two reports are one match whoever sent them."""
 _EARLIEST_ZONE, _LATEST_ZONE = 14 * HOUR, 12 * HOUR
 
-PAIR = np.dtype(
-    [
-        ("gap", "i8"),
-        ("one", "i4"),
-        ("other", "i4"),
-        ("same_id", "?"),
-        ("agree", "?"),
-        ("timing", "i1"),
-    ],
-    align=True,
-)
 
+class Offers(NamedTuple):
+    """Report `proposers[i]` might pair with any of `members[starts[i] : ends[i]]`.
 
-def candidates(
-    reports: Array, owners: Array | None = None, *, within_sources: bool = False
-) -> Array:
-    """Ties go by index, so the reports must be in order of source and then in match order.
-
-    A repaired report stands twice, as it was and as it is: `owners` gives the index that each
-    stands for. With `within_sources`, a result may also pair with its own source's fixture.
+    Those are of one source and kind. Along them neither the gap nor the index ever falls.
     """
-    has_time = reports["dated"] & (reports["within"] != NEVER)
+
+    proposers: Array
+    starts: Array
+    ends: Array
+    members: Array
+    timeable: Array
+    """For each report, whether it can pair by its time, and not only by its id."""
+
+
+def offers_among(reports: Array, kinds: Array, owners: Array) -> Offers:
+    """They cover every pair of different kinds. A report has its owner's index in a rank."""
+    timeable = reports["dated"] & (reports["within"] != NEVER)
     # Votes and games without scores repeat too often to tell by their time, unless it is only
     # to settle fixtures.
-    has_time &= (reports["home_score"] != MISSING) | (reports["outcome"] == UNPLAYED).any()
-    timeable = np.flatnonzero(has_time)
-    by_time = timeable[np.lexsort([reports[key][timeable] for key in ("played_at", "meeting")])]
-    timed = reports["timed"][timeable]
-    reach = 0 if timed.all() or not timed.any() else DAY + _LATEST_ZONE
-    by_id = np.lexsort([reports["meeting"], reports["match_id"]])
-    pairs = np.concatenate(
-        [
-            _pairs(reports, by_id, True, 0, within_sources),
-            _pairs(reports, by_time, False, reach, within_sources),
-        ]
-    )
-    if owners is not None:
-        ends = owners[pairs["one"]], owners[pairs["other"]]
-        pairs["one"], pairs["other"] = np.minimum(*ends), np.maximum(*ends)
-    keys = (pairs["other"], pairs["one"], pairs["gap"], pairs["timing"])
-    return pairs.take(np.lexsort([*keys, ~pairs["agree"], ~pairs["same_id"]]))
+    timeable &= (reports["home_score"] != MISSING) | (reports["outcome"] == UNPLAYED).any()
+    days = day_keys(reports)
+    members, bounds = _runs(reports, np.flatnonzero(timeable), days, kinds, owners)
+    proposers, starts, ends = _by_time(reports, days, kinds, owners, members, bounds)
+    one, other = pairs_within(reports["meeting"].view("i8") + reports["match_id"])
+    places = len(members) + np.arange(len(other))
+    columns = (proposers, one), (starts, places), (ends, places + 1), (members, other)
+    proposers, starts, ends, members = map(np.concatenate, columns)
+    return Offers(proposers, starts, ends, members, timeable)
+
+
+def ranks_of(reports: Array, timeable: Array, one: Array, other: Array) -> tuple[Array, Array]:
+    """The level and the gap of each of some pairs."""
+    levels, gaps = np.empty((2, len(one)), "i8")
+    if len(one):
+        _ranks(reports, timeable, one, other, levels, gaps)
+    return levels, gaps
+
+
+def sure_pairs(reports: Array, kinds: Array) -> list[tuple[int, int]]:
+    """Best first, with the lower index first in each."""
+    offers = offers_among(reports, kinds, np.arange(len(reports)))
+    offered, places = _spans(offers.starts, offers.ends)
+    one, other = np.sort([offers.proposers[offered], offers.members[places]], axis=0)
+    levels, gaps = ranks_of(reports, offers.timeable, one, other)
+    order = np.lexsort([other, one, gaps, levels])
+    order = order[((levels <= SURE) & (kinds[one] != kinds[other]))[order]]
+    return list(zip(one[order].tolist(), other[order].tolist(), strict=True))
+
+
+def pairs_within(groups: Array) -> tuple[Array, Array]:
+    """The two indices of every pair that shares a group."""
+    order = np.argsort(groups, kind="stable")
+    in_order = groups[order]
+    shared = np.flatnonzero(in_order[1:] == in_order[:-1])
+    one, other = _spans(shared + 1, in_order.searchsorted(in_order[shared], "right"))
+    return order[shared[one]], order[other]
+
+
+def day_keys(reports: Array) -> Array:
+    """Equal for the same teams on one date, and 1 apart on following dates."""
+    keys: Array = reports["meeting"].view("i8") + reports["played_at"] // DAY
+    return keys
+
+
+def _spans(starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Every place in some spans, after the index of its span."""
+    sizes = ends - starts
+    spans = np.arange(len(sizes)).repeat(sizes)
+    return spans, np.arange(len(spans)) + (ends - sizes.cumsum())[spans]
+
+
+def _runs(
+    reports: Array, chosen: Array, days: Array, kinds: Array, owners: Array
+) -> tuple[Array, Array]:
+    """The chosen reports in runs, and the bounds of those.
+
+    A run has what one source says of two teams on one date, either with times of day or without.
+    """
+    sorts = (kinds.astype("i8") << 32 | reports["source"]) << 1 | reports["timed"]
+    members = chosen[np.lexsort([sorts[chosen], days[chosen]])]
+    opens = np.ones(len(members) + 1, bool)
+    inner = np.flatnonzero(np.diff(days[members]) == 0)
+    one, other, times = members[inner], members[inner + 1], reports["played_at"]
+    differs = (sorts[one] != sorts[other]) | (reports["meeting"][one] != reports["meeting"][other])
+    opens[inner + 1] = differs | (times[other] < times[one]) | (owners[other] < owners[one])
+    return members, np.flatnonzero(opens)
+
+
+def _by_time(
+    reports: Array, days: Array, kinds: Array, owners: Array, members: Array, bounds: Array
+) -> tuple[Array, Array, Array]:
+    """The `proposers`, `starts` and `ends` between runs that are at most a day apart."""
+    heads, sizes = members[bounds[:-1]], np.diff(bounds)
+    days, timed = days[heads], reports["timed"][heads]
+    one, other = _spans(np.arange(1, len(heads) + 1), days.searchsorted(days + 1, "right"))
+    differ = np.flatnonzero(kinds[heads[one]] != kinds[heads[other]])
+    one, other = one[differ], other[differ]
+
+    # On one date, the run with the lower indices proposes, as ties go by those. Across dates a
+    # time of day does, as that sets the gap.
+    is_same_day = days[one] == days[other]
+    turned = np.where(is_same_day, owners[heads[other]] < owners[heads[one]], ~timed[one])
+    one, other = np.where(turned, other, one), np.where(turned, one, other)
+
+    # Among several times of day, each is offered the later ones, so that the gap only grows.
+    are_ordered = timed[one] & timed[other] & (sizes[one] + sizes[other] > 2)
+    back = np.flatnonzero(are_ordered & is_same_day)
+    one, other = np.append(one, other[back]), np.append(other, one[back])
+    pairs, places = _spans(bounds[one], bounds[one + 1])
+    proposers, runs = members[places], other[pairs]
+    starts, ends = bounds[runs], bounds[runs + 1]
+    if len(some := np.flatnonzero(np.append(are_ordered, are_ordered[back])[pairs])):
+        into_day = reports["played_at"][members] % DAY
+        clock = np.arange(len(heads)).repeat(sizes) * DAY + into_day
+        later = days[runs[some]] - days[one[pairs[some]]]
+        time = (runs[some] - later) * DAY + into_day[places[some]]
+        first = clock.searchsorted(time + (pairs[some] >= len(are_ordered)))
+        last = clock.searchsorted(time + reports["within"][proposers[some]], "right")
+        starts[some], ends[some] = np.maximum(starts[some], first), np.minimum(ends[some], last)
+    some = np.flatnonzero(starts < ends)
+    return proposers[some], starts[some], ends[some]
 
 
 @inline
 def _timing(one: Record, other: Record) -> tuple[int, int]:
+    """With the gap."""
     if not (one.dated and other.dated):
         return APART, 0
     if one.timed == other.timed:
@@ -68,31 +160,24 @@ def _timing(one: Record, other: Record) -> tuple[int, int]:
     return OTHER_ZONE if in_some_zone else APART, max(-into_day, into_day - DAY)
 
 
+@inline
+def rank_of(one: Record, other: Record, are_timeable: bool) -> tuple[int, int]:
+    """The level and the gap."""
+    same_id, (timing, gap) = one.match_id == other.match_id, _timing(one, other)
+    # A file lists each match once, so its fixture is not one of its results.
+    settles = (one.outcome == UNPLAYED) != (other.outcome == UNPLAYED)
+    settles &= same_id or not (one.from_file and other.from_file)
+    fits = one.meeting == other.meeting and (one.source != other.source or settles)
+    if not (fits and (same_id or (are_timeable and timing != APART))):
+        return NO_PAIR + timing, gap
+    agree = records_agree(one, other) and one.finish == other.finish
+    return OTHER_ID * (not same_id) + DISAGREE * (not agree) + timing, gap
+
+
 @kernel
-def _pairs(reports: Array, order: Array, by_id: bool, reach: int, within_sources: bool) -> Array:
-    pairs, count = np.empty(0, PAIR), 0
-    for is_counted in (False, True):
-        pairs, count = np.empty(count, PAIR), 0
-        for i in range(len(order)):
-            one = reports[order[i]]
-            for j in range(i + 1, len(order)):
-                other = reports[order[j]]
-                same_id = one.match_id == other.match_id
-                is_near = other.played_at - one.played_at <= max(reach, one.within)
-                if one.meeting != other.meeting or not (same_id if by_id else is_near):
-                    break
-                unplayed = int(one.outcome == UNPLAYED) + int(other.outcome == UNPLAYED)
-                # A file lists each match once, so its fixture is not one of its results.
-                settles = unplayed == 1 and (same_id or not (one.from_file and other.from_file))
-                if one.source == other.source and not (within_sources and settles):
-                    continue
-                timing, gap = _timing(one, other)
-                if not by_id and (same_id or timing == APART):
-                    continue
-                if is_counted:
-                    pair = pairs[count]
-                    pair.one, pair.other = min(order[i], order[j]), max(order[i], order[j])
-                    pair.gap, pair.timing, pair.same_id = gap, timing, same_id
-                    pair.agree = records_agree(one, other) and one.finish == other.finish
-                count += 1
-    return pairs
+def _ranks(
+    reports: Array, timeable: Array, ones: Array, others: Array, levels: Array, gaps: Array
+) -> None:
+    for i in range(len(ones)):
+        one, other = ones[i], others[i]
+        levels[i], gaps[i] = rank_of(reports[one], reports[other], timeable[one] & timeable[other])

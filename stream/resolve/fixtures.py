@@ -4,8 +4,7 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.columns.matches import UNPLAYED
-from stream.resolve.candidates import candidates
-from stream.resolve.groups import joined
+from stream.resolve.joining import Joining
 from stream.resolve.versions import firsts
 
 
@@ -17,11 +16,9 @@ def open_fixtures(reports: Array, first: Array, closed: Array) -> Array:
     marks the fixtures that their own ids have settled.
     """
     unplayed = reports["outcome"] == UNPLAYED
-    pairs = candidates(reports, within_sources=True)
-    pairs = pairs[unplayed[pairs["one"]] | unplayed[pairs["other"]]]
+    kinds = np.where(unplayed, reports["source"] + 1, 0)  # Results are joined already.
     # A result whose own fixture is closed must take that one, and leave the others open.
-    pairs = pairs[np.argsort(~(closed[pairs["one"]] | closed[pairs["other"]]), kind="stable")]
-    first = joined(first, pairs)
+    first = Joining(reports, kinds=kinds).joined(first, urgent=closed)
     settled = np.zeros(len(reports), bool)
     settled[first[closed | ~unplayed]] = True
     preferred = np.lexsort([~reports["timed"], reports["trust"]])
@@ -30,10 +27,9 @@ def open_fixtures(reports: Array, first: Array, closed: Array) -> Array:
 
 
 def finished_elsewhere(results: Array, owners: Array, in_play: Array) -> Array:
-    """Whether each match in play has another source's result. `owners` is as for `candidates`."""
+    """Whether each match in play has another source's result. `owners` is as for `Joining`."""
     count = len(results) + len(in_play)
     owners = np.append(owners, np.arange(len(results), count))
-    pairs = candidates(np.concatenate([results, in_play]), owners)
-    first = joined(np.arange(count, dtype="i4"), pairs)
+    first = Joining(np.concatenate([results, in_play]), owners).joined(np.arange(count, dtype="i4"))
     finished: Array = first[len(results) :] < len(results)
     return finished

@@ -6,7 +6,7 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.columns.matches import MISSING, SHOT_COUNTS
-from stream.resolve.groups import pairs_within
+from stream.resolve.candidates import pairs_within
 from stream.resolve.reports import reports_agree, turn
 
 AGREED, TRUST, MAJORITY, ARRIVAL, REPAIR = range(5)

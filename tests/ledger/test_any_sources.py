@@ -43,12 +43,12 @@ def report(rng, source, number, truth):
     return {"type": "result", "source": source, **fields, **ending}
 
 
-def made_up_batches(seed):
+def made_up_batches(seed, teams="ABC", days=4):
     rng, events = random.Random(seed), []
     for number in range(rng.randrange(1, 14)):
         truth = (
-            *rng.sample("ABC", 2),
-            rng.randint(1, 4),
+            *rng.sample(teams, 2),
+            rng.randint(1, days),
             rng.choice([1, 12, 14, 19]),
             rng.randrange(2),
             rng.randrange(2),
@@ -91,10 +91,10 @@ def listed(history):
     ]
 
 
-@settings(max_examples=120)
-@given(st.integers())
-def test_the_matches_are_the_slow_resolvers_and_subscribers_can_follow_them(seed):
-    batches = made_up_batches(seed)
+@settings(max_examples=160)
+@given(st.integers(), st.sampled_from([("ABC", 4), ("AB", 1), ("AB", 2)]))
+def test_the_matches_are_the_slow_resolvers_and_subscribers_can_follow_them(seed, crowding):
+    batches = made_up_batches(seed, *crowding)
     events, run = [event for batch in batches for event in batch], Run(*batches)
     view = run.view()
     assert run.reasons() == []
@@ -139,3 +139,18 @@ def test_each_match_of_two_true_feeds_is_announced_once_in_any_order(seed):
     assert run.view().results == 20
     assert Counter(e["cause"] for e in run.published["changes"])["result"] == 20
     assert len(run.published["forecasts"]) == 20
+
+
+def test_a_long_session_of_one_pair_on_one_date_counts_each_game_once():
+    """Listing every pair of these reports would take tens of gigabytes."""
+    rng, games = random.Random(0), 40_000
+    scores = [{"home_score": rng.randrange(3), "away_score": 1} for _ in range(games)]
+    events = [
+        {"type": "result", "source": source, "match_id": f"{source}{number}", **score}
+        | {"played_at": "2024-01-01", "home": "A", "away": "B"}
+        for source in "xy"
+        for number, score in enumerate(scores)
+    ]
+    ledger = Ledger()
+    ledger.absorb(read_batch(encoded(events)))
+    assert PoolView(ledger, "default").results == games

@@ -287,4 +287,6 @@ class LiveTable:
 def _ranks_among(keys: Array, rivals: Array, own: Array) -> Array:
     if len(own) < _RANKS_WORTH_A_SORT:
         return np.array([1 + np.count_nonzero(rivals & (keys > key)) for key in own])
-    return np.asarray(1 + np.sort(-keys[np.flatnonzero(rivals & (keys > own.min()))]).searchsorted(-own))
+    return np.asarray(
+        1 + np.sort(-keys[np.flatnonzero(rivals & (keys > own.min()))]).searchsorted(-own)
+    )

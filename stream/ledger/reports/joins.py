@@ -17,7 +17,8 @@ from stream.ledger.reports.related import are_related
 from stream.ledger.reports.repairs import Repair, standing_reports
 from stream.ledger.reports.rules import Rules
 from stream.ledger.store import MatchStore
-from stream.resolve.groups import ALONE, SHOW_OVERLAP, Groups, overlaps_among
+from stream.resolve.groups import SHOW_OVERLAP, Groups, overlaps_among
+from stream.resolve.joining import ALONE
 from stream.resolve.versions import AGREED, REPAIR, firsts
 
 # Rows are held plus 1, so that a row which was never joined needs nothing written.

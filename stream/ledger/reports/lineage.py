@@ -11,8 +11,8 @@ from stream.accel.compiled import Array
 from stream.columns.entries import NO_ROW, RESULT
 from stream.ledger.reports.rules import Rules
 from stream.ledger.store import MatchStore
-from stream.resolve.candidates import CLOSE, candidates
-from stream.resolve.groups import ALONE
+from stream.resolve.candidates import sure_pairs
+from stream.resolve.joining import ALONE
 from stream.resolve.versions import firsts
 
 
@@ -80,12 +80,8 @@ class Lineage:
             return
         withdrawn, reports = rules.reports_in_order(rows[loose[self._are_founders()[loose]]])
         unknown, count = self._unknown(), len(withdrawn)
-        pairs = candidates(np.concatenate([reports, self._heads.take(unknown)]))
-        fits = pairs["same_id"] | (pairs["agree"] & (pairs["timing"] == CLOSE))
-        taken = set[int]()
-        for one, other in pairs[fits & (pairs["one"] < count) & (pairs["other"] >= count)][
-            ["one", "other"]
-        ].tolist():
+        both, taken = np.concatenate([reports, self._heads.take(unknown)]), set[int]()
+        for one, other in sure_pairs(both, np.arange(len(both)) >= count):
             place, group = np.searchsorted(rows, withdrawn[one]), unknown[other - count]
             own = rows[self._origins == self._origins[place]]
             if group not in taken and entries["announced"][own].any():

@@ -11,9 +11,10 @@ from stream.columns.arrays import concatenate_records
 from stream.columns.entries import CALLED_OFF, ENTRY, FIXTURE, RESULT
 from stream.columns.matches import MATCH, MISSING, SHOT_COUNTS
 from stream.columns.participants import no_lineups
-from stream.ledger.reports.meetings import Meetings, day_keys, days_around
+from stream.ledger.reports.meetings import Meetings, days_around
 from stream.ledger.reports.rules import Rules
 from stream.ledger.store import MatchStore
+from stream.resolve.candidates import day_keys
 from stream.resolve.fixtures import finished_elsewhere
 from stream.resolve.reports import reports_of
 

@@ -6,9 +6,9 @@ from stream.accel.compiled import Array
 from stream.columns.arrays import with_room
 from stream.columns.entries import FIXTURE, RESULT
 from stream.columns.interner import ABSENT, Interner, as_texts
-from stream.events.times import DAY
 from stream.ledger.indexes.chains import Chains
 from stream.ledger.store import MatchStore
+from stream.resolve.candidates import day_keys
 
 _BLOCK = 100_000  # Bounds the memory that indexing a whole pool takes.
 
@@ -68,11 +68,6 @@ class Meetings:
         kinds, is_indexed = entries["kind"][rows], self._is_indexed[entries["pool"][rows]]
         is_match = (kinds == RESULT) | (kinds == FIXTURE)
         return np.compress(is_indexed & is_match & entries["dated"][rows], rows)
-
-
-def day_keys(reports: Array) -> Array:
-    keys: Array = reports["meeting"].view("i8") + reports["played_at"] // DAY
-    return keys
 
 
 def days_around(reports: Array) -> Array:
