@@ -40,6 +40,20 @@ def test_teams_and_models_that_leave_the_table_leave_the_subscribers(api, source
         assert subscriber.table("poisson") == {}
 
 
+def test_teams_and_models_come_and_go_though_an_even_draw_moves_no_rating(api, log):
+    def even_draw(match_id, home, away):
+        return result(match_id, home, away, 0, 0, neutral=True)
+
+    api.send_events(settings({"elo": {}}), even_draw("1", "Old", "B"), even_draw("2", "C", "D"))
+    with stream.subscribe(log) as subscriber:
+        api.send_events(alias("Old", "New"), void("2"))
+        api.send_events(settings({"elo": {}, "glicko2": {}}, revision=1))
+        api.send_events(even_draw("end", "E", "F"))
+        follow_until(subscriber, "end")
+        expected = dict.fromkeys(("B", "E", "F", "New"), 1500)
+        assert subscriber.table() == subscriber.table("glicko2") == expected
+
+
 def test_subscribers_that_join_during_late_results_miss_and_double_nothing(api, source):
     dice = random.Random(1)
     events = [

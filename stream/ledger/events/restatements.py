@@ -47,6 +47,7 @@ class Restatement:
         self._watched = np.union1d(self.teams, self.reset_teams) if len(redone) else self.teams
         self._before = ratings.teams(settings, self._watched)
         self._published = {name: of["rating"].copy() for name, of in self._before.items()}
+        self._were_listed = (store.played[self._watched] > 0) | np.isin(self._watched, leaving)
 
     def own_effects(
         self, offsets: Array, outputs: dict[str, Outputs]
@@ -79,9 +80,16 @@ class Restatement:
     def add_remainder(self, outbox: Outbox) -> Array:
         """Publish what the new results leave unexplained. Returns the teams whose state differs."""
         store, teams = self._store, self._watched
-        moved = np.zeros(len(teams), bool)
+        moved, are_listed = np.zeros(len(teams), bool), store.played[teams] > 0
+        announced = store.teams_in(self._rows[self._is_new])[0]
+        are_announced, pools = np.isin(teams, announced), store.pool_of_team[teams]
+        old_settings = self._recorded.rules.old_settings
         for name, after in self._ratings.teams(self._settings, teams).items():
-            self._note_changes(name, teams, self._published[name], after["rating"])
+            were_listed = self._were_listed
+            if lacking := [pool for pool, old in old_settings.items() if name not in old]:
+                were_listed = were_listed & ~np.isin(pools, lacking)
+            come_or_go = (were_listed | are_announced) != are_listed
+            self._note_changes(name, teams, self._published[name], after["rating"], come_or_go)
             moved |= self._before[name] != after
         causes = self._causes()
         outbox.add_restatements(
@@ -90,17 +98,20 @@ class Restatement:
         )
         depths = np.bincount(store.entries["pool"][self._undone])
         outbox.rewinds += depths[depths > 0].tolist()
-        return np.union1d(teams[moved], store.teams_in(self._rows[self._is_new])[0])
+        return np.union1d(teams[moved], announced)
 
     def _switch_models(self, pool: int) -> None:
         teams = self._store.teams_of(pool)
         if len(teams := teams[teams < self._recorded.first_new_team]):
             old = self._recorded.rules.old_settings[pool]
             for name, before, after in self._ratings.switch(old, self._settings, teams):
-                self._note_changes(name, teams, before, after)
+                self._note_changes(name, teams, before, after, self._store.played[teams] > 0)
 
-    def _note_changes(self, model: str, teams: Array, before: Array, after: Array) -> None:
-        moved = before != after
+    def _note_changes(
+        self, model: str, teams: Array, before: Array, after: Array, come_or_go: Array
+    ) -> None:
+        """A team may join or leave a table at its start value, as after one even draw."""
+        moved = (before != after) | come_or_go
         names, pools = self._store.teams.take(teams[moved]), self._store.pool_of_team[teams]
         columns = (column[moved].tolist() for column in (pools, before, after))
         for name, pool, old, new in zip(names, *columns, strict=True):
