@@ -36,8 +36,8 @@ MILLION = 1_000_000
 MINUTES_IN_A_DAY = 1440
 
 
-def restore_seconds(rig: Rig, log) -> float:
-    with rig.processor(OURS, log) as worker:
+def restore_seconds(rig: Rig, log, name: str = OURS) -> float:
+    with rig.processor(name, log) as worker:
         wait_until(lambda: worker.output.read_text().count("Restored") == log.partitions, "", 600)
         lines = [line for line in worker.output.read_text().splitlines() if " INFO " in line]
     first, last = (datetime.fromisoformat(line.split()[0]) for line in (lines[0], lines[-1]))

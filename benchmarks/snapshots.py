@@ -4,6 +4,8 @@
   of one pool, against the same on 1,000 results. Medians of five, taking turns, after one run.
 - A worker is timed from the assignment until its last partition is restored: after it was stopped,
   after it was killed with 50,000 results rated since, and with no snapshot, as on a new machine.
+  For that, 0.1.0 gets the same results on the same broker. It runs two models to our three, and
+  each figure is the better of two.
 """
 
 import argparse
@@ -12,6 +14,7 @@ import os
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
@@ -19,14 +22,22 @@ import numpy as np
 
 from benchmarks.__main__ import line
 from benchmarks.figures import Figure, median_seconds, versus
-from benchmarks.kafka_rig import OURS, as_records, kafka_rig, made_up_results
+from benchmarks.kafka_rig import (
+    OURS,
+    RELEASED,
+    Rig,
+    as_records,
+    kafka_rig,
+    made_up_results,
+    progress,
+)
 from benchmarks.scale import restore_seconds
 from stream import open_log
 from stream.ledger.events.ratings import add_table_rows
 from stream.ledger.outbox import Outbox
 from stream.workers.follower import Follower
 from tests.support.logs import settle
-from tests.support.processes import RATINGS, wait_until
+from tests.support.processes import RATINGS
 
 AT_ONCE, SINCE_THE_SNAPSHOT = 250_000, 50_000
 
@@ -79,28 +90,41 @@ def commands(folder: Path, results: int) -> list[Figure]:
     return [*figures, Figure("Its snapshot", on_disk / results, "bytes/result")]
 
 
-def worker(results: int) -> list[Figure]:
-    with kafka_rig() as rig, rig.log(results) as log:
-        with rig.processor(OURS, log) as process:
-            ends = log.end_of_inputs()
-            wait_until(lambda: log.checkpoints() == ends, "the backlog", 3600)
+@contextmanager
+def rated_log(rig: Rig, name: str, results: int):
+    with rig.log(results) as log:
+        with rig.processor(name, log) as process:
+            progress(log, process, results)
+            time.sleep(2)  # For its last commit.
             process.terminate()
             process.wait()
-        stopped_s = restore_seconds(rig, log)
-        with rig.processor(OURS, log) as process:
-            more = made_up_results(results, SINCE_THE_SNAPSHOT, 16)
-            log.append(as_records(more), more["pool"].to_list())
-            settle(log)
-            process.kill()
-        time.sleep(1)
-        killed_s = restore_seconds(rig, log)
-        with snapshots_in("off"):
-            rate = (results + SINCE_THE_SNAPSHOT) / restore_seconds(rig, log)
+        yield log
+
+
+def cold_rate(rig: Rig, name: str, log) -> float:
+    with snapshots_in("off"):
+        seconds = min(restore_seconds(rig, log, name) for _ in range(2))
+    return sum(log.end_of_inputs().values()) / seconds
+
+
+def worker(results: int) -> list[Figure]:
+    with kafka_rig() as rig:
+        with rated_log(rig, RELEASED, results) as log:
+            their_rate = cold_rate(rig, RELEASED, log)
+        with rated_log(rig, OURS, results) as log:
+            stopped_s = restore_seconds(rig, log)
+            with rig.processor(OURS, log) as process:
+                more = made_up_results(results, SINCE_THE_SNAPSHOT, 16)
+                log.append(as_records(more), more["pool"].to_list())
+                settle(log)
+                process.kill()
+            time.sleep(1)
+            killed_s, rate = restore_seconds(rig, log), cold_rate(rig, OURS, log)
     job = f"A worker restoring {results:,} results"
     return [
         Figure(f"{job}, after a stop", stopped_s, "s", goal="< 3", met=stopped_s < 3),
         Figure(f"{job}, after a kill", killed_s, "s", goal="< 3", met=killed_s < 3),
-        versus(f"{job}, on a new machine", rate, "results/s", "0.1", 404_000, 2, rate=True),
+        versus(f"{job}, on a new machine", rate, "results/s", RELEASED, their_rate, 2, rate=True),
     ]
 
 

@@ -55,15 +55,15 @@ def first_events(rig: Rig, name: str) -> dict:
 
 
 def run() -> list[Figure]:
-    def rate(name: str, pools: int, share: float = 1) -> float:
-        return backlog_rate(rig, name, int(share * BACKLOGS[name]), pools, models=PEERS_JOB)
+    def rate(name: str, pools: int) -> float:
+        return backlog_rate(rig, name, BACKLOGS[name], pools, models=PEERS_JOB)
 
     figures = []
     with kafka_rig() as rig:
         expected = first_events(rig, OURS)
         for peer in (STREAMS, QUIX, FAUST):
             assert first_events(rig, peer) == pytest.approx(expected, abs=1e-9), peer
-        rate(OURS, 16, share=0.2)  # Warms the broker's compiler, for everyone.
+        rate(OURS, 16)  # Warms the broker's compiler, for everyone.
         for job, (pools, peers) in PEERS.items():
             ours = rate(OURS, pools)
             figures += [
