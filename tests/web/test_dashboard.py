@@ -98,13 +98,6 @@ def test_a_file_can_be_published_once_the_token_is_given(page, log):
         expect(teams(page)).to_have_text(["Ash", "Birch"])
 
 
-def test_a_visitor_to_a_public_server_can_open_data_value_without_the_token(page, log):
-    with serving(log, token="secret", public=True) as api:
-        api.post("/api/events", json=SEASON, headers={"Authorization": "Bearer secret"})
-        visit(page, api, "value")
-        expect(page.get_by_text("Nothing has been valued yet")).to_be_visible()
-
-
 def test_hostile_names_stay_text_and_fit_a_phone_on_every_page(page, api):
     pool, name = HOSTILE[1], HOSTILE[0]
     pairs = [(home, away) for home in HOSTILE for away in HOSTILE if home != away]

@@ -197,10 +197,14 @@ def test_a_visitor_sees_the_job_that_was_asked_for_and_is_told_when_it_is_old(pa
         ):
             assert api.finished(api.post(f"/api/jobs/{kind}", json=request).json())["result"]
         visit(page, api, "value")
+        press(page, "Give the token")
+        fill(page, Token="secret")
+        page.keyboard.press("Enter")
         expect(page.locator(".balance").first).to_be_visible()
         expect(page.locator(".stale")).to_have_count(0)
         api.send_events(result("9", "Cedar", "Birch", day=21))
         expect(page.locator(".stale")).to_be_visible()
+        page.evaluate("sessionStorage.clear()")
         visit(page, api, "odds")
         expect(page.get_by_role("columnheader", name="Points")).to_be_visible()
         expect(page.locator(".stale")).to_be_visible()

@@ -25,7 +25,7 @@ export default function value(page) {
       redraw(answer, job ? bars(shown.result)
         : empty("Nothing has been valued yet", "Choose how to group the results. Without dates, forecasts are judged on the last fifth of them."));
     } catch (problem) {
-      redraw(answer, problem.isCancelled ? empty("The valuation was cancelled") : failure(problem));
+      redraw(answer, problem.status === 401 ? locked() : problem.isCancelled ? empty("The valuation was cancelled") : failure(problem));
     }
     run.disabled = false;
     markIfStale();
@@ -41,17 +41,21 @@ export default function value(page) {
     choice("Value each", "by", FIELDS.map((name) => [name, capital(page.words[name] ?? name)])), choice("Method", "method", METHODS),
     field("From", "from", { type: "date" }), field("Before", "until", { type: "date" }), run);
 
-  async function latest() {
+  const locked = () => empty("Valuations need the server's token", null,
+    h("button.button", { onclick: () => follow(latest()) }, "Give the token"));
+
+  async function offerLabels() {
     const { labels } = await page.read("labels", { limit: 1 });
     form.elements.by.append(...labels.filter(({ name }) => !FIELDS.includes(name)).map(({ name }) => h("option", { value: name }, capital(name))));
-    // A public server shows valuations only with its token, which a visitor is not asked for yet.
-    const jobs = await read("jobs", { pool: page.pool.pool, kind: "valuation" }, { quietly: true })
-      .catch((problem) => (problem.status === 401 ? [] : Promise.reject(problem)));
+  }
+
+  async function latest(asking) {
+    const jobs = await read("jobs", { pool: page.pool.pool, kind: "valuation" }, asking);
     const job = jobs.find((each) => isOpen(each) || each.state === "done");
     for (const control of job?.request ? form.querySelectorAll("[name]") : []) control.value = job.request[control.name] ?? control.value;
     return job;
   }
-  follow(latest());
+  follow(offerLabels().then(() => latest({ quietly: true })));
 
   return layout(
     { eyebrow: page.pool.pool, title: "Data value", lead: "Which results make the forecasts better, and which make them worse." },
