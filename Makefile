@@ -1,6 +1,8 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+# Without cached bytecode, each command that a test or a benchmark starts takes 0.2 s longer.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run kernels test lint docs soak bench schemas
 
