@@ -1,6 +1,7 @@
 """Totals and handicaps: the chances that were offered, against how often they came true."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec import Struct
 from stream.accel.compiled import Array
 from stream.analysis.forecast.markets import HANDICAPS, TOTALS, lines_of
 from stream.columns.matches import MISSING
+from stream.cores import usable_cores
 from stream.ledger.history import History
 from stream.models.blend.forecaster import Forecaster
 
@@ -35,16 +37,9 @@ class LineScore(Struct, frozen=True):
 def score_lines(histories: Sequence[History], start: int, until: int) -> list[LineScore]:
     """Empty where no model forecast scores."""
     sums = np.zeros((len(MARKET_NAMES), 4, _BINS))
-    for history in histories:
-        for matches, lines in _offers(history.until(until), start):
-            home, away = matches["home_score"][:, None], matches["away_score"][:, None]
-            line = lines["line"]
-            happened = {
-                TOTALS: home + away > line[:, TOTALS],
-                HANDICAPS: home + line[:, HANDICAPS] > away,
-            }
-            for market in MARKET_NAMES:
-                sums[market] += _sums(lines["p_above"][:, market], happened[market])
+    blocks = (block for history in histories for block in _forecasts(history.until(until), start))
+    with ThreadPoolExecutor(usable_cores()) as threads:
+        sums = sum(threads.map(lambda block: _scored(*block), blocks), sums)
     return [
         LineScore(name, int(count), forecast / count, observed / count, squares**0.5 / count)
         for market, name in MARKET_NAMES.items()
@@ -53,7 +48,8 @@ def score_lines(histories: Sequence[History], start: int, until: int) -> list[Li
     ]
 
 
-def _offers(history: History, start: int) -> Iterator[tuple[Array, Array]]:
+def _forecasts(history: History, start: int) -> Iterator[tuple[Array, Array, Array]]:
+    """Some of the scored matches at a time, with their chances and the shapes of their grids."""
     matches, first = history.matches, history.index_at(start)
     if (
         not history.settings
@@ -66,7 +62,14 @@ def _offers(history: History, start: int) -> Iterator[tuple[Array, Array]]:
     chosen[scored[:: 1 + max(points, len(scored)) // _MOST_POINTS]] = True
     for part, found in forecaster.blocks(matches, history) if len(scored) else ():
         own = chosen[part]
-        yield matches[part][own], lines_of(found.chances[own], found.shapes[own])
+        yield matches[part][own], found.chances[own], found.shapes[own]
+
+
+def _scored(matches: Array, chances: Array, shapes: Array) -> Array:
+    lines = lines_of(chances, shapes)
+    home, away, line = matches["home_score"][:, None], matches["away_score"][:, None], lines["line"]
+    happened = {TOTALS: home + away > line[:, TOTALS], HANDICAPS: home + line[:, HANDICAPS] > away}
+    return np.array([_sums(lines["p_above"][:, of], happened[of]) for of in MARKET_NAMES])
 
 
 def _sums(chances: Array, happened: Array) -> Array:

@@ -151,28 +151,39 @@ def _offer_lines(
             totals[row + column] += grid[row, column]
             margins[row - column + columns] += grid[row, column]
 
+    by_total, by_margin = _with_tails(totals), _with_tails(margins)
+
     # Lines lie a fraction of a standard deviation apart, and in football one goal.
     gap = max(1, round(math.sqrt(home_goals + away_goals) / 2.5))
     middle, count = math.floor(home_goals + away_goals), 0
     lowest, highest = middle - _LINES_EACH_SIDE * gap, middle + _LINES_EACH_SIDE * gap
     for total in range(0 if lowest < 5 else lowest, max(highest, 4) + 1):
         if total < 5 or (total >= lowest and (total - middle) % gap == 0):
-            _price(lines[TOTALS, count], total + 0.5, totals, total + 0.5 - home_low - away_low)
+            _price(lines[TOTALS, count], total + 0.5, by_total, total + 0.5 - home_low - away_low)
             count += 1
     reach = 5 if gap == 1 else _LINES_EACH_SIDE
     for step in range(-reach, reach + 1):
         handicap = round(away_goals - home_goals) + (step / 2 if gap == 1 else gap * step + 0.5)
         level = columns + away_low - home_low - handicap
-        _price(lines[HANDICAPS, step + reach], handicap, margins, level)
+        _price(lines[HANDICAPS, step + reach], handicap, by_margin, level)
 
 
 @inline
-def _price(offer: Record, line: float, masses: Array, level: float) -> None:
-    """`level` is where the line falls among the indices of `masses`."""
-    above = on = below = 0.0
-    for at in range(len(masses)):
-        above += masses[at] * (at > level)
-        on += masses[at] * (at == level)
-        below += masses[at] * (at < level)
-    offer.line, offer.p_level = line, min(on, 1.0)
-    offer.p_above, offer.p_below = min(above, 1.0), min(below, 1.0)
+def _with_tails(masses: Array) -> Array:
+    """Three rows: the masses, and the sums of those before each index and from it on."""
+    size = len(masses)
+    tails = np.zeros((3, size + 1))
+    for at in range(size):
+        back = size - 1 - at
+        tails[0, at], tails[1, at + 1] = masses[at], tails[1, at] + masses[at]
+        tails[2, back] = tails[2, back + 1] + masses[back]
+    return tails
+
+
+@inline
+def _price(offer: Record, line: float, tails: Array, level: float) -> None:
+    """`level` is where the line falls among the indices of the masses."""
+    size = tails.shape[1] - 1
+    low, high = min(max(math.ceil(level), 0), size), min(max(math.floor(level) + 1, 0), size)
+    offer.line, offer.p_level = line, min(tails[0, low], 1.0) if low < high else 0.0
+    offer.p_above, offer.p_below = min(tails[2, high], 1.0), min(tails[1, low], 1.0)
