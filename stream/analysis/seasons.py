@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from stream.columns.arrays import distinct, union
 from stream.columns.matches import UNPLAYED
 from stream.events.times import DAY
 
@@ -41,7 +42,7 @@ def named_seasons(matches: Array, labels: Sequence[str]) -> list[tuple[str, Arra
         return []
     numbers, years = season_numbers(matches), _years(matches["played_at"])
     labelled = matches["season"].all()
-    if not labelled and numbers[-1] > len(np.unique(years)):
+    if not labelled and numbers[-1] > len(distinct(years)):
         numbers = years  # Several a year are tournaments, not seasons.
     order = np.argsort(numbers, kind="stable")
     seasons = np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
@@ -54,7 +55,7 @@ def named_seasons(matches: Array, labels: Sequence[str]) -> list[tuple[str, Arra
 
 
 def teams_in(matches: Array) -> Array:
-    return np.union1d(matches["home"], matches["away"])
+    return union(matches["home"], matches["away"])
 
 
 def _continues(earlier: Array, later: Array) -> bool:

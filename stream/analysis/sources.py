@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from stream.accel.compiled import Array
-from stream.columns.arrays import concatenate_records
+from stream.columns.arrays import concatenate_records, distinct
 from stream.columns.matches import MISSING, OUTCOMES
 from stream.events.times import format_time
 from stream.ledger.history import History
@@ -93,7 +93,7 @@ def survey_of(history: History) -> Survey:
     summaries.sort(key=lambda each: (each.trust or np.inf, -each.matches, each.source or ""))
     given = concatenate_records([reports.matches, history.fixtures])
     spellings = spellings_in(given, given["played_at"] != 0, history.teams, history.labels, policy)
-    disputed = len(np.unique(match[~versions.agrees]))
+    disputed = len(distinct(match[~versions.agrees]))
     rules = policy.trust, policy.merge, policy.within_hours, policy.revision + 1
     return Survey(history.pool, count, disputed, *rules, summaries, spellings)
 
@@ -107,7 +107,7 @@ def disputes_in(
     reports = _reports_of(history)
     indices, _, versions = reports.versions(np.ones(len(reports.match), bool))
     match = reports.match[indices]
-    disputed = np.unique(match[~versions.agrees])[::-1]
+    disputed = distinct(match[~versions.agrees])[::-1]
     shown = disputed[start:][:limit]
     places = np.flatnonzero(np.isin(match, shown))
     places = places[np.argsort(reports.arrivals[indices[places]], kind="stable")]

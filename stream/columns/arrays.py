@@ -39,10 +39,20 @@ def concatenate_records(parts: Sequence[Array]) -> Array:
     return np.concatenate([part.view("u8") for part in parts]).view(parts[0].dtype)
 
 
-def distinct(numbers: Array, below: int) -> Array:
-    """The different numbers, in order."""
-    if below > 50 * len(numbers):
-        return np.unique(numbers)
+def distinct(numbers: Array, below: int | None = None) -> Array:
+    """The different numbers, in order. `np.unique` hashes them, which is many times slower."""
+    if below is None or below > 50 * len(numbers):
+        numbers = np.sort(numbers)
+        return np.append(numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]])
     seen = np.zeros(below, bool)
     seen[numbers] = True
     return np.flatnonzero(seen).astype(numbers.dtype)
+
+
+def union(one: Array, other: Array) -> Array:
+    return distinct(np.append(one, other))
+
+
+def without(numbers: Array, others: Array) -> Array:
+    """The different numbers that are not among the others, in order."""
+    return distinct(numbers[~np.isin(numbers, others)])

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
+from stream.columns.arrays import distinct
 from stream.columns.matches import MISSING, OUTCOMES, UNPLAYED
 from stream.events.times import format_time
 from stream.files.rows import Rows
@@ -87,7 +88,7 @@ def inspection_of(rows: Rows, shown: int, warnings: list[str]) -> Inspection:
         fixtures=len(matches) - len(played),
         skipped=rows.skipped,
         bad_rows=rows.invalid,
-        teams=len(np.unique(np.concatenate(teams))),
+        teams=len(distinct(np.concatenate(teams))),
         draws=int(np.sum(played["outcome"] == OUTCOMES.index("draw"))),
         neutral=int(played["neutral"].sum()),
         shootouts=int(np.sum(played["shootout"] != MISSING)),

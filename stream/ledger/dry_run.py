@@ -12,6 +12,7 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.codec.batch import Batch, read_batch
+from stream.columns.arrays import distinct, union
 from stream.columns.entries import ANY_VERSION, CALLED_OFF, EXTRAS, FIXTURE, NO_ROW, RESULT, VOID
 from stream.columns.interner import ABSENT
 from stream.columns.matches import LABELS
@@ -92,7 +93,7 @@ def _held_rules(
     """With `rows`, the aliases are only those that follow from their names and the batch's."""
     store, rules = ledger.store, ledger.rules
     ruled = {store.pool_numbers.get(event.pool, ABSENT) for _, event in batch.rules}
-    named = ruled | set(np.unique(pools).tolist())
+    named = ruled | set(distinct(pools).tolist())
     held: list[PoolEvent] = [rules.settings_events[p] for p in named & rules.settings_events.keys()]
     held += [rules.policies[pool] for pool in named & rules.policies.keys()]
     if not (aliased := named & rules.aliases.by_pool.keys()):
@@ -110,9 +111,9 @@ def _held_rules(
 
 
 def _names(store: MatchStore, batch: Batch, rows: Array) -> list[str]:
-    entries, named = batch.entries, np.unique(store.named_in(rows)[0])
+    entries, named = batch.entries, distinct(store.named_in(rows)[0])
     return [
-        *batch.texts.take(np.union1d(entries["home"], entries["away"])).strings(),
+        *batch.texts.take(union(entries["home"], entries["away"])).strings(),
         *(name for alias in _aliases(batch) for name in (alias.name, alias.same_as)),
         *store.teams.take(named),
     ]
@@ -128,7 +129,7 @@ def _held_rows(ledger: Register, batch: Batch, pools: Array, joins: bool) -> Arr
     ids = store.ids.find(batch.texts.take(batch.entries["match_id"][known]), pools[known])
     if aliases := _aliases(batch):
         ids = np.append(ids, store.entries["match_id"][_among_aliases(ledger, aliases)])
-    rows = store.rows_under(np.unique(ids[ids != ABSENT]))
+    rows = store.rows_under(distinct(ids[ids != ABSENT]))
     if joins and known.any():
         results = known & (batch.entries["kind"] == RESULT)
         sources = store.label_numbers(batch.texts.take(batch.matches["source"][results]))
@@ -136,7 +137,7 @@ def _held_rows(ledger: Register, batch: Batch, pools: Array, joins: bool) -> Arr
             store.pools["source"][pools[results]] != sources
         )
         rows = np.append(rows, store.rows_in(pools[results][may_join]))
-    return np.unique(rows)
+    return distinct(rows)
 
 
 def _among_aliases(ledger: Register, aliases: list[Alias]) -> Array:

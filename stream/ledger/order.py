@@ -70,20 +70,13 @@ def sort_rows(
     while width < len(rows):
         for low in range(0, len(rows) - width, 2 * width):
             middle, high = low + width, min(low + 2 * width, len(rows))
-            if _precedes(
-                rows[middle - 1],
-                rows[middle],
-                matches,
-                entries,
-                ids,
-                id_bounds,
-                labels,
-                label_bounds,
+            left, right = middle, middle
+            while left > low and _precedes(
+                rows[right], rows[left - 1], matches, entries, ids, id_bounds, labels, label_bounds
             ):
-                continue
-            for i in range(low, middle):
-                spare[i] = rows[i]
-            left, right, at = low, middle, low
+                left -= 1
+                spare[left] = rows[left]
+            at = left
             while left < middle:
                 if right == high or not _precedes(
                     rows[right], spare[left], matches, entries, ids, id_bounds, labels, label_bounds

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from stream.accel.compiled import Array
+from stream.columns.arrays import distinct, union
 from stream.columns.entries import NO_ROW, VOID
 from stream.columns.interner import ABSENT
 from stream.columns.strings import StringColumn
@@ -159,7 +160,7 @@ class PoolView:
         """Those with a result or a fixture; or with `until`, those with a result before it."""
         store, listed = self._store, team_columns(self.ledger, self.number).played
         if until is None:
-            waiting = store.played[np.unique(self._expected_teams())] == 0
+            waiting = store.played[distinct(self._expected_teams())] == 0
             return int(np.count_nonzero(listed > 0) + waiting.sum())
         later = self.rows[self.times.searchsorted(until) :]
         teams, counts = np.unique(store.teams_in(later)[0], return_counts=True)
@@ -170,7 +171,7 @@ class PoolView:
         rows = self.ledger.fixtures.shown(np.array([self.number]))
         if team is not None:
             teams, owners = self._store.teams_in(rows)
-            rows = rows[np.unique(owners[teams == team])]
+            rows = rows[distinct(owners[teams == team])]
         return self._store.in_order(rows)
 
     def history(self, *, results: bool = True) -> History:
@@ -185,7 +186,7 @@ class PoolView:
 
     def excerpt(self, rows: Array) -> History:
         """A history of only some results, and of their teams."""
-        teams = np.unique(self._store.teams_in(rows)[0])
+        teams = distinct(self._store.teams_in(rows)[0])
         return history_of(self.ledger, self.number, rows, NO_ROWS, teams)
 
     def arrivals(self, rows: Array | None = None) -> Array:
@@ -220,7 +221,7 @@ class PoolView:
             teams, history = self._listed_teams(), self.history(results=False)
         else:
             named = dict(zip(map(clean_name, names), self.teams(names).tolist(), strict=True))
-            teams = np.union1d(self._store.teams_in(fixtures)[0], np.array([*named.values()], "i4"))
+            teams = union(self._store.teams_in(fixtures)[0], np.array([*named.values()], "i4"))
             aliases = {name: self._store.teams[team] for name, team in named.items()}
             history = history_of(self.ledger, self.number, NO_ROWS, fixtures, teams)
             history = replace(history, aliases=aliases, latest=self._latest())
@@ -232,7 +233,7 @@ class PoolView:
     def before(self, row: int) -> tuple[Forecaster, History] | None:
         """As `forecasting`, for one result and as it found its teams. None if it is too old."""
         store, rows = self._store, np.array([row], "i4")
-        teams, later = np.unique(store.teams_in(rows)[0]), self.rows[self.index_of(row) :]
+        teams, later = distinct(store.teams_in(rows)[0]), self.rows[self.index_of(row) :]
         states = self.ledger.ratings.before(self.settings, later[::-1].copy(), teams)
         history = self.excerpt(rows)
         groups = self.ledger.ratings.groups(teams, history.teams)

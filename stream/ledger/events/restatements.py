@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from stream.accel.compiled import Array, kernel
-from stream.columns.arrays import distinct
+from stream.columns.arrays import distinct, union
 from stream.columns.entries import NO_ROW
 from stream.events.outputs import Cause, Change
 from stream.ledger.outbox import MOST_CAUSES, Outbox
@@ -44,7 +44,7 @@ class Restatement:
         leaving, (joining, _) = store.count_played(undone, -1), store.teams_in(rows)
         self.teams = distinct(np.append(leaving, joining), len(store.teams))
         """Those whose table rows may change."""
-        self._watched = np.union1d(self.teams, self.reset_teams) if len(redone) else self.teams
+        self._watched = union(self.teams, self.reset_teams) if len(redone) else self.teams
         self._before = ratings.teams(settings, self._watched)
         self._published = {name: of["rating"].copy() for name, of in self._before.items()}
         self._were_listed = (store.played[self._watched] > 0) | np.isin(self._watched, leaving)
@@ -98,7 +98,7 @@ class Restatement:
         )
         depths = np.bincount(store.entries["pool"][self._undone])
         outbox.rewinds += depths[depths > 0].tolist()
-        return np.union1d(teams[moved], announced)
+        return union(teams[moved], announced)
 
     def _switch_models(self, pool: int) -> None:
         teams = self._store.teams_of(pool)

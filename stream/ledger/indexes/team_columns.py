@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.columns.arrays import with_room
+from stream.columns.arrays import union, with_room
 from stream.ledger.ledger import Ledger
 from stream.ledger.ratings.model_state import ModelState
 from stream.models.settings import Settings
@@ -120,7 +120,7 @@ class TeamColumns:
             self._rated = {}
         else:
             places = self.teams.searchsorted(changed[store.pool_of_team[changed] == self._pool])
-            places = np.union1d(places, np.arange(known, self._count))
+            places = union(places, np.arange(known, self._count))
         teams = self.teams[places]
         self.played[places] = store.played[teams]
         self.last_matches[places] = timeline.last_matches(teams)

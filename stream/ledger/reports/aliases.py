@@ -6,6 +6,7 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.codec.details import repeated_player
+from stream.columns.arrays import distinct
 from stream.columns.entries import FIXTURE
 from stream.columns.strings import StringColumn
 from stream.errors import RatingsError
@@ -86,7 +87,7 @@ class Aliases:
         rows = rows[repeats]
         if not len(rows):
             return
-        under_ids = store.rows_under(np.unique(store.entries["match_id"][rows]))
+        under_ids = store.rows_under(distinct(store.entries["match_id"][rows]))
         standing, repairs = standing_reports(store, under_ids)
         said = [repairs[row].row if row in repairs else row for row in standing.tolist()]
         fixtures = rows[store.entries["kind"][rows] == FIXTURE]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from stream.accel.compiled import Array
+from stream.columns.arrays import union, without
 from stream.columns.entries import FIXTURE, NO_ROW
 from stream.ledger.reports.admission import TRANSITION
 from stream.ledger.reports.joins import Joins
@@ -51,13 +52,13 @@ class Fixtures:
             others = self._open[~np.isin(self._open["row"], rows)]
             self._open = np.concatenate([others, listed[(states == OPEN) & playable]])
         affected = self._open["row"][np.isin(self._open["meeting"], reports["meeting"])]
-        looked_at = np.union1d(rows, affected)
+        looked_at = union(rows, affected)
         before, after = looked_at[counts[looked_at]], self._to_show(affected)
         counts[before] = False
         counts[after] = True
         store.count_played(after, 0)
 
-        gone, come = np.setdiff1d(before, after), np.setdiff1d(after, before)
+        gone, come = without(before, after), without(after, before)
         ids = store.entries["match_id"]
         replaced = dict(zip(ids[gone].tolist(), gone.tolist(), strict=True))
         edited = [replaced.pop(match_id, NO_ROW) for match_id in ids[come].tolist()]
@@ -72,7 +73,7 @@ class Fixtures:
         store = self._store
         if not len(affected):
             return affected
-        near = np.setdiff1d(self._meetings.near(affected), affected)
+        near = without(self._meetings.near(affected), affected)
         is_fixture = store.entries["kind"][near] == FIXTURE
         closed = near[is_fixture][
             np.isin(fixture_states(store, near[is_fixture]), [PLAYED, VOIDED])

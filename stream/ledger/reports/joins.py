@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream.accel.compiled import Array, kernel
-from stream.columns.arrays import with_room
+from stream.columns.arrays import with_room, without
 from stream.columns.entries import FIXTURE, NO_ROW, RESULT
 from stream.ledger.reports.admission import TRANSITION
 from stream.ledger.reports.counting import counting_rows
@@ -71,7 +71,8 @@ class Joins:
         dirty, recounted = np.append(changed, self._near(changed)), set[int]()
         while True:
             inner = self.closure(dirty)
-            region = self._resolve(self.closure(np.append(inner, self._near(inner))))
+            outer = self._near(without(inner, changed))
+            region = self._resolve(self.closure(np.append(inner, outer)))
             more = [self._disturbed(region, inner)]
             for pair in self._crossing(region) - recounted:
                 recounted.add(pair)

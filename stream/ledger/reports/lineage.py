@@ -8,6 +8,7 @@ from collections import defaultdict
 import numpy as np
 
 from stream.accel.compiled import Array
+from stream.columns.arrays import distinct, without
 from stream.columns.entries import NO_ROW, RESULT
 from stream.ledger.reports.rules import Rules
 from stream.ledger.store import MatchStore
@@ -34,7 +35,7 @@ class Lineage:
     ) -> None:
         self._store, self._rows, self._origins, self._was = store, rows, origins, was
         self._groups, self._heads = groups, heads
-        old = np.unique(was[was != NO_ROW])
+        old = distinct(was[was != NO_ROW])
         kin = np.flatnonzero((groups != ALONE) & (was != NO_ROW))
         kin = kin[np.argsort(~self._are_founders()[kin], kind="stable")]
         heirs = np.append(groups, ALONE)[firsts(kin, np.searchsorted(old, was), len(old))]
@@ -42,10 +43,10 @@ class Lineage:
             firsts(np.flatnonzero(heirs != ALONE), heirs, len(heads))
         ]
         """For each group, the row that counted for it, or NO_ROW."""
-        self._pass_on_swapped(np.setdiff1d(old[heirs != ALONE], self.before))
+        self._pass_on_swapped(without(old[heirs != ALONE], self.before))
         self._pass_on_withdrawn(rules)
-        self.voided = np.setdiff1d(old[heirs == ALONE], self.before)
-        self.merged = np.setdiff1d(old[heirs != ALONE], self.before)
+        self.voided = without(old[heirs == ALONE], self.before)
+        self.merged = without(old[heirs != ALONE], self.before)
         """The rows that counted for matches which are now part of others."""
 
     def has_founder(self) -> Array:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.columns.arrays import concatenate_records
+from stream.columns.arrays import concatenate_records, distinct, union
 from stream.columns.entries import CALLED_OFF, ENTRY, FIXTURE, RESULT
 from stream.columns.matches import MATCH, MISSING, SHOT_COUNTS
 from stream.columns.participants import no_lineups
@@ -99,7 +99,7 @@ class InPlay:
     def _ended_at_source(self, scores: Scores) -> Array:
         """By a result, a void or a later call-off under its id, from its source or from none."""
         store, (matches, entries, _) = self._store, scores
-        rows = store.rows_under(np.unique(entries["match_id"]))
+        rows = store.rows_under(distinct(entries["match_id"]))
         rows = rows[store.entries["current"][rows] & (store.entries["kind"][rows] != FIXTURE)]
         by_id = rows[np.argsort(store.entries["match_id"][rows])]
         ids, ended = store.entries["match_id"][by_id], np.zeros(len(entries), bool)
@@ -119,7 +119,7 @@ class InPlay:
         store, (matches, entries, _) = self._store, scores
         reports, ended = scores.reports(), matches["home"] == matches["away"]
         near = self._meetings.around(reports, entries["pool"])
-        rows = store.rows_under(np.union1d(entries["match_id"], store.entries["match_id"][near]))
+        rows = store.rows_under(union(entries["match_id"], store.entries["match_id"][near]))
         if len(rows := rows[store.entries["kind"][rows] == RESULT]):
             rows, results = self._rules.reports_in_order(rows)
             keys = _keys(store.matches.take(rows), store.entries.take(rows))

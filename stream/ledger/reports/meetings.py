@@ -3,7 +3,7 @@
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.columns.arrays import with_room
+from stream.columns.arrays import distinct, with_room
 from stream.columns.entries import FIXTURE, RESULT
 from stream.columns.interner import ABSENT, Interner, as_texts
 from stream.ledger.indexes.chains import Chains
@@ -34,7 +34,7 @@ class Meetings:
         self._is_indexed = with_room(self._is_indexed, len(store.pool_list))
         rows = np.arange(known, store.count)
         if len(renamed := self._findable(renamed[renamed < known])):
-            rows = np.append(rows, self._by_day.pop(np.unique(self._day_of[renamed])))
+            rows = np.append(rows, self._by_day.pop(distinct(self._day_of[renamed])))
         if len(afresh := pools[~self._is_indexed[pools]]):
             self._is_indexed[afresh] = True
             rows = np.append(rows, np.flatnonzero(np.isin(store.entries["pool"][:known], afresh)))
@@ -60,7 +60,7 @@ class Meetings:
         return self.around(self._store.reports(rows), self._store.entries["pool"][rows])
 
     def around(self, reports: Array, pools: Array) -> Array:
-        days = np.unique(self._days.find(as_texts(days_around(reports)), np.tile(pools, 3)))
+        days = distinct(self._days.find(as_texts(days_around(reports)), np.tile(pools, 3)))
         return self._by_day.under(days[days != ABSENT])
 
     def _findable(self, rows: Array) -> Array:

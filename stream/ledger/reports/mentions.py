@@ -3,7 +3,7 @@
 import numpy as np
 
 from stream.accel.compiled import Array
-from stream.columns.arrays import with_room
+from stream.columns.arrays import distinct, with_room
 from stream.columns.entries import VOID
 from stream.ledger.indexes.chains import Chains
 from stream.ledger.store import MatchStore
@@ -29,7 +29,7 @@ class Mentions:
             rows = np.arange(start, min(start + _BLOCK, store.count))
             self._add(rows[store.entries["kind"][rows] != VOID])
         self._rows_read = store.count
-        return np.unique(self._rows[self._by_team.under(teams)])
+        return distinct(self._rows[self._by_team.under(teams)])
 
     def _add(self, rows: Array) -> None:
         teams, places = self._store.named_in(rows)

@@ -6,7 +6,7 @@ import numpy as np
 
 from stream.accel.compiled import Array
 from stream.codec.batch import Batch
-from stream.columns.arrays import distinct
+from stream.columns.arrays import distinct, union
 from stream.columns.entries import FIXTURE, LIVE, NO_ROW
 from stream.columns.strings import StringColumn
 from stream.errors import RatingsError
@@ -145,9 +145,9 @@ class Register:
         """The reports that a batch's aliases and policies may put in other matches."""
         store, rows = self.store, renamed
         if len(renamed):
-            rows = store.rows_under(np.unique(store.entries["match_id"][renamed]))
+            rows = store.rows_under(distinct(store.entries["match_id"][renamed]))
         if effects.rejoined and len(pools := self.meetings.wanted(np.array([*effects.rejoined]))):
-            rows = np.union1d(rows, store.rows_in(pools))
+            rows = union(rows, store.rows_in(pools))
         return rows
 
     def _settle_results(self, ids: Array, ruled: Array, restoring: bool) -> Array:
@@ -170,7 +170,7 @@ class Register:
         """An alias has moved results to or from `teams`, which may settle or reopen a fixture."""
         store = self.store
         if len(ruled):
-            rows = np.union1d(np.append(rows, ruled), self.fixtures.open_to(teams))
+            rows = union(np.append(rows, ruled), self.fixtures.open_to(teams))
         changed = np.append(results["before"], results["after"])
         changed = changed[
             (changed != NO_ROW) & store.pools["expects"][store.entries["pool"][changed]]
