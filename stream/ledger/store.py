@@ -230,7 +230,8 @@ class MatchStore:
 
     def in_order(self, rows: Array) -> Array:
         """By pool, then in match order."""
-        rows = rows[np.argsort(self.entries["pool"][rows], kind="stable")].astype("i4")
+        keys = self.matches["played_at"][rows], self.entries["pool"][rows]
+        rows = rows[np.lexsort(keys)].astype("i4")  # Then only ties are left to compare.
         order.sort_rows(rows, *self.order_keys)
         return rows
 

@@ -18,6 +18,7 @@ from stream.models.registry import (
     MissingModelError,
     check_name,
     find_model,
+    model_of,
 )
 
 Overrides: TypeAlias = Mapping[str, Mapping[str, Any]]
@@ -47,6 +48,10 @@ class Settings(dict[str, Any]):
         """Of every model, the leading one first."""
         fitted = [BRADLEY_TERRY] if self.fitted else []
         return [*fitted, *self] if self.leading_fit else [*self, *fitted]
+
+    @property
+    def rates_sides(self) -> bool:
+        return any(model_of(values).rates_sides for values in self.values())
 
     def __eq__(self, other: object) -> bool:
         return super().__eq__(other) is True and self.fitted == getattr(other, "fitted", None)

@@ -19,8 +19,10 @@ from stream.web.routes import (
     events,
     health,
     jobs,
+    match_report,
     matches,
     matchmaking,
+    pools,
     sources,
     studies,
     tables,
@@ -31,7 +33,17 @@ from stream.web.routes.parameters import known_parameters
 from stream.web.service import Service
 
 STATIC = Path(__file__).with_name("static")
-_QUESTIONS: tuple[Any, ...] = (tables, arenas, teams, matches, sources, matchmaking, studies)
+_QUESTIONS: tuple[Any, ...] = (
+    pools,
+    tables,
+    arenas,
+    teams,
+    matches,
+    match_report,
+    sources,
+    matchmaking,
+    studies,
+)
 
 
 def build_app(service: Service, access: Access) -> Guard:
