@@ -19,6 +19,7 @@ from stream.analysis.leaderboard.listing import (
 )
 from stream.analysis.leaderboard.selection import ranked_between
 from stream.events.times import DAY, format_time
+from stream.ledger.indexes.links import group_keys
 from stream.ledger.indexes.past_columns import PastColumns, tally_rows
 from stream.ledger.indexes.team_columns import team_columns
 from stream.ledger.indexes.timeline import Times
@@ -208,12 +209,8 @@ class LiveTable:
         """Each team's group, as a number that sorts as `links.groups_of` orders them."""
         assert self._largest is not None
         others = np.flatnonzero(self.listed & ~self._largest)
-        roots, keys = self._columns.roots[others], np.zeros(len(self.played), "i8")
-        first_names = np.full(len(self._store.teams), 2**31 - 1, "i4")
-        np.minimum.at(first_names, roots, self._columns.name_order(others).astype("i4"))
-        smaller_by = len(keys) - self._columns.links["below"][roots].astype("i8")
-        keys[others] = smaller_by << 32 | first_names[roots]
-        return keys
+        columns = self._columns
+        return group_keys(columns.links, columns.roots, others, columns.name_order(others))
 
     def _group_numbers(self, places: Array) -> list[int | None]:
         if self._largest is None:

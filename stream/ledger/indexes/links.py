@@ -50,6 +50,16 @@ def groups_of(links: Array, teams: Array, names: Sequence[str]) -> Array:
     return groups
 
 
+def group_keys(links: Array, roots: Array, chosen: Array, name_order: Array) -> Array:
+    """For each root, a number that sorts as `groups_of` orders the groups; 0 unless chosen.
+
+    `chosen` has the indices of whole groups, and `name_order` how those teams' names sort.
+    """
+    keys, first_names = np.zeros(len(roots), "i8"), np.full(len(links), len(links), "i4")
+    _key_groups(links, roots, chosen, np.asarray(name_order, "i4"), first_names, keys)
+    return keys
+
+
 def linked_groups(matches: Array, rows: Array, lineups: Lineups, names: Sequence[str]) -> Array:
     """As `groups_of` every named team, by some rows."""
     links = np.zeros(len(names), LINK)
@@ -81,6 +91,16 @@ def _change(
                 _cut(links, team, row)
             elif at > first:
                 _join(links, _root(links, match.home), _root(links, team), row)
+
+
+@kernel
+def _key_groups(
+    links: Array, roots: Array, chosen: Array, name_order: Array, first_names: Array, keys: Array
+) -> None:
+    for i, at in enumerate(chosen):
+        first_names[roots[at]] = min(first_names[roots[at]], name_order[i])
+    for at in chosen:
+        keys[at] = (len(links) - links[roots[at]].below) << 32 | first_names[roots[at]]
 
 
 @kernel
