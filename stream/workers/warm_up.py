@@ -33,7 +33,8 @@ def warm_up(models: Iterable[str] = DEFAULT_MODELS, *, sides: bool = False) -> N
     if sides:
         field = [Side([player], place) for place, player in enumerate("ABC")]
         first.append(Result(match_id="race", played_at="2000-01-01", sides=field))
-    for events in (first, [Void(match_id=0, revision=1)]):
+    second_source = msgspec.structs.replace(first[-1], source="another")
+    for events in (first, [Void(match_id=0, revision=1)], [second_source]):
         ledger.apply(read_batch([msgspec.json.encode(event) for event in events]))
     PoolView(ledger, "default").standings(until=0)
 

@@ -24,13 +24,7 @@ from stream.models.settings import Settings
 from stream.web.answers.refits import Refit, Refits
 from stream.web.answers.results import index_of
 from stream.web.problems import Refusal
-from stream.web.routes.parameters import (
-    Json,
-    MinOffset,
-    Pool,
-    Shared,
-    named,
-)
+from stream.web.routes.parameters import Json, MinOffset, Pool, Shared, named
 from stream.web.service import Asked, Service
 
 _Forecasted: TypeAlias = tuple[Prediction | SidesPrediction | None, list[Change]]
