@@ -29,7 +29,6 @@ from benchmarks.kafka_rig import (
     as_records,
     kafka_rig,
     made_up_results,
-    progress,
 )
 from benchmarks.scale import restore_seconds
 from stream import open_log
@@ -37,7 +36,7 @@ from stream.ledger.events.ratings import add_table_rows
 from stream.ledger.outbox import Outbox
 from stream.workers.follower import Follower
 from tests.support.logs import settle
-from tests.support.processes import RATINGS
+from tests.support.processes import RATINGS, wait_until
 
 AT_ONCE, SINCE_THE_SNAPSHOT = 250_000, 50_000
 
@@ -94,8 +93,8 @@ def commands(folder: Path, results: int) -> list[Figure]:
 def rated_log(rig: Rig, name: str, results: int):
     with rig.log(results) as log:
         with rig.processor(name, log) as process:
-            progress(log, process, results)
-            time.sleep(2)  # For its last commit.
+            ends = log.end_of_inputs()
+            wait_until(lambda: log.checkpoints() == ends, "the backlog", 3600)
             process.terminate()
             process.wait()
         yield log
