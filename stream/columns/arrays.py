@@ -56,3 +56,10 @@ def union(one: Array, other: Array) -> Array:
 def without(numbers: Array, others: Array) -> Array:
     """The different numbers that are not among the others, in order."""
     return distinct(numbers[~np.isin(numbers, others)])
+
+
+def places_in(starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Every place in some spans, after the index of its span."""
+    sizes = ends - starts
+    spans = np.arange(len(sizes)).repeat(sizes)
+    return spans, np.arange(len(spans)) + (ends - sizes.cumsum())[spans]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream.accel.compiled import Array
+from stream.columns.arrays import places_in
 
 PARTICIPANT = np.dtype(
     [
@@ -41,6 +42,5 @@ def bounds_of(sizes: Array) -> Array:
 
 def spans_of(lineups: Lineups, numbers: Array) -> tuple[Array, Array]:
     """The indices of some lineups' participants, one lineup after another, and each one's size."""
-    starts = lineups.bounds[numbers]
-    sizes = lineups.bounds[numbers + 1] - starts
-    return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes), sizes
+    starts, ends = lineups.bounds[numbers], lineups.bounds[numbers + 1]
+    return places_in(starts, ends)[1], ends - starts

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream.accel.compiled import Array, kernel
+from stream.columns.arrays import places_in
 from stream.columns.matches import AWAY, DRAW, HOME
 from stream.columns.participants import Lineups
 
@@ -48,10 +49,9 @@ def spread(
         return teams, np.arange(len(teams)) // 2
     starts = bounds[lineups]
     sizes = np.where(lineups > 0, bounds[lineups + 1] - starts, 2)
-    owners = np.arange(len(lineups)).repeat(sizes)
-    places = np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]
-    of_pairs = np.where(places == 0, home[owners], away[owners])
-    return np.where(lineups[owners] > 0, players[starts[owners] + places], of_pairs), owners
+    owners, places = places_in(starts, starts + sizes)
+    of_pairs = np.where(places == starts[owners], home[owners], away[owners])
+    return np.where(lineups[owners] > 0, players[places], of_pairs), owners
 
 
 def tally(matches: Array, lineups: Lineups, teams: int) -> tuple[Array, Array]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream.accel.compiled import Array, Record, inline, kernel
+from stream.columns.arrays import places_in
 from stream.columns.matches import MISSING, UNPLAYED
 from stream.events.times import DAY, HOUR
 from stream.resolve.reports import NEVER, records_agree
@@ -63,7 +64,7 @@ def ranks_of(reports: Array, timeable: Array, one: Array, other: Array) -> tuple
 def sure_pairs(reports: Array, kinds: Array) -> list[tuple[int, int]]:
     """Best first, with the lower index first in each."""
     offers = offers_among(reports, kinds, np.arange(len(reports)))
-    offered, places = _spans(offers.starts, offers.ends)
+    offered, places = places_in(offers.starts, offers.ends)
     one, other = np.sort([offers.proposers[offered], offers.members[places]], axis=0)
     levels, gaps = ranks_of(reports, offers.timeable, one, other)
     order = np.lexsort([other, one, gaps, levels])
@@ -76,7 +77,7 @@ def pairs_within(groups: Array) -> tuple[Array, Array]:
     order = np.argsort(groups, kind="stable")
     in_order = groups[order]
     shared = np.flatnonzero(in_order[1:] == in_order[:-1])
-    one, other = _spans(shared + 1, in_order.searchsorted(in_order[shared], "right"))
+    one, other = places_in(shared + 1, in_order.searchsorted(in_order[shared], "right"))
     return order[shared[one]], order[other]
 
 
@@ -84,13 +85,6 @@ def day_keys(reports: Array) -> Array:
     """Equal for the same teams on one date, and 1 apart on following dates."""
     keys: Array = reports["meeting"].view("i8") + reports["played_at"] // DAY
     return keys
-
-
-def _spans(starts: Array, ends: Array) -> tuple[Array, Array]:
-    """Every place in some spans, after the index of its span."""
-    sizes = ends - starts
-    spans = np.arange(len(sizes)).repeat(sizes)
-    return spans, np.arange(len(spans)) + (ends - sizes.cumsum())[spans]
 
 
 def _runs(
@@ -116,7 +110,7 @@ def _by_time(
     """The `proposers`, `starts` and `ends` between runs that are at most a day apart."""
     heads, sizes = members[bounds[:-1]], np.diff(bounds)
     days, timed = days[heads], reports["timed"][heads]
-    one, other = _spans(np.arange(1, len(heads) + 1), days.searchsorted(days + 1, "right"))
+    one, other = places_in(np.arange(1, len(heads) + 1), days.searchsorted(days + 1, "right"))
     differ = np.flatnonzero(kinds[heads[one]] != kinds[heads[other]])
     one, other = one[differ], other[differ]
 
@@ -130,7 +124,7 @@ def _by_time(
     are_ordered = timed[one] & timed[other] & (sizes[one] + sizes[other] > 2)
     back = np.flatnonzero(are_ordered & is_same_day)
     one, other = np.append(one, other[back]), np.append(other, one[back])
-    pairs, places = _spans(bounds[one], bounds[one + 1])
+    pairs, places = places_in(bounds[one], bounds[one + 1])
     proposers, runs = members[places], other[pairs]
     starts, ends = bounds[runs], bounds[runs + 1]
     if len(some := np.flatnonzero(np.append(are_ordered, are_ordered[back])[pairs])):

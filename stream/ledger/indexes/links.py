@@ -51,7 +51,7 @@ def groups_of(links: Array, teams: Array, names: Sequence[str]) -> Array:
 
 
 def group_keys(links: Array, roots: Array, chosen: Array, name_order: Array) -> Array:
-    """For each root, a number that sorts as `groups_of` orders the groups; 0 unless chosen.
+    """For each team in `roots`, a number that sorts as `groups_of` orders groups; 0 if unchosen.
 
     `chosen` has the indices of whole groups, and `name_order` how those teams' names sort.
     """
